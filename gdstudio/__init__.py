@@ -1,0 +1,1 @@
+"""Gradient Descent Studio: watch gradient descent, step through it, and export the plots."""

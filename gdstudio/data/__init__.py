@@ -1,0 +1,1 @@
+"""Tables of numbers: reading them, choosing their columns and scaling them."""

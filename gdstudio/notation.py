@@ -1,0 +1,47 @@
+"""How numbers are written for people, and read back from them."""
+
+import math
+import re
+
+from gdstudio.errors import InputError
+
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+
+
+def number(value: float, digits: int = 4) -> str:
+    """Round to significant digits: 0.6644, 1,008, 1.852e72."""
+    if not math.isfinite(value):
+        return "NaN" if math.isnan(value) else "∞" if value > 0 else "-∞"
+    text = f"{value + 0.0:.{digits}g}"  # adding zero turns -0.0 into 0.0
+    if 1000 <= abs(float(text)) < 1e6:
+        return f"{float(text):,.15g}"
+    return re.sub(r"e\+?(-?)0*", r"e\1", text)
+
+
+def exact(value: float) -> str:
+    """The shortest text that reads back as the same float."""
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def read_number(text: str, what: str) -> float:
+    """A finite number as people type it: 0.01, 0,01, 1e-2 or 2,000. `what` names it in errors."""
+    plain = text.strip().replace("−", "-")
+    plain = plain.replace(",", "" if _GROUPED.fullmatch(plain) else ".")
+    try:
+        value = float(plain)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        raise InputError(f"The {what} must be a number, not '{text}'.")
+    return value
+
+
+def read_whole(text: str, what: str) -> int:
+    value = read_number(text, what)
+    if not value.is_integer():
+        raise InputError(f"The {what} must be a whole number, not '{text}'.")
+    return int(value)
