@@ -1,0 +1,101 @@
+"""Trace a function of Tensors once, then repeat it without building a graph."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gdstudio.arrays import Array
+from gdstudio.autograd.operations import Shape
+from gdstudio.autograd.program import Program, gather, is_small
+from gdstudio.autograd.tensor import Tensor
+
+Packed = Any  # a float, a flat sequence of floats for a small tensor, or an array for a large one
+
+
+def pack(value: ArrayLike) -> Packed:
+    """Put a value in the form that `Replay.one` takes and returns."""
+    array = np.asarray(value, dtype=np.float64)
+    if not is_small(array.shape):
+        return array
+    return array.ravel().tolist() if array.ndim else float(array)
+
+
+def pack_each(values: Array) -> Sequence[Packed]:
+    """Pack every entry along the first axis, far faster than one by one."""
+    if not is_small(values.shape[1:]):
+        return list(values)
+    packed: list[Packed] = (values.reshape(len(values), -1) if values.ndim > 1 else values).tolist()
+    return packed
+
+
+def unpack_each(values: Sequence[Packed]) -> Array:
+    """Join packed vectors, or packed numbers, along a new first axis."""
+    if isinstance(values[0], tuple | list):
+        return np.fromiter(chain.from_iterable(values), np.float64).reshape(len(values), -1)
+    return np.array(values, dtype=np.float64)
+
+
+class Replay:
+    """A traced function. `one` computes a single run; `many` computes thousands side by side.
+
+    The function must not branch on its inputs' values, since only one branch would be traced:
+    write choices with `where`. Overflow gives inf or NaN, and warns as `np.errstate` says.
+    """
+
+    def __init__(self, function: Callable[..., Sequence[Tensor]], shapes: Sequence[Shape]) -> None:
+        self._inputs = [Tensor(np.ones(shape)) for shape in shapes]
+        with np.errstate(all="ignore"):  # the values are placeholders
+            self._outputs = list(function(*self._inputs))
+        self.shapes = [node.shape for node in self._outputs]
+
+    @cached_property
+    def one(self) -> Callable[..., tuple[Packed, ...]]:
+        """The function on packed values. Its results can be passed straight back in."""
+        inputs, outputs = self._inputs, self._outputs
+        fast = _compile(inputs, outputs, many=False, floats=True)
+        careful: list[Callable[..., tuple[Packed, ...]]] = []
+
+        def call(*arguments: Packed) -> tuple[Packed, ...]:
+            try:
+                return fast(*arguments)
+            except (ArithmeticError, ValueError):
+                # Python's floats raise where NumPy gives inf or NaN, so NumPy redoes this call.
+                if not careful:
+                    careful.append(_compile(inputs, outputs, many=False, floats=False))
+                return tuple([pack(result) for result in careful[0](*arguments)])
+
+        return call
+
+    def many(self, *arguments: ArrayLike) -> list[Array]:
+        """The function on arrays whose extra leading axes, broadcast together, count the runs."""
+        packed, leading = [], []
+        for node, argument in zip(self._inputs, arguments, strict=True):
+            array = np.asarray(argument, dtype=np.float64)
+            runs = array.shape[: array.ndim - node.ndim]
+            leading.append(runs)
+            if node.ndim and is_small(node.shape):
+                array = np.ascontiguousarray(np.moveaxis(array.reshape(*runs, -1), -1, 0))
+            packed.append(array)
+        runs = np.broadcast_shapes(*leading)
+        results = []
+        for node, result in zip(self._outputs, self._many(*packed), strict=True):
+            array = gather(result, node.shape) if isinstance(result, tuple) else result
+            results.append(np.broadcast_to(array, runs + node.shape))
+        return results
+
+    @cached_property
+    def _many(self) -> Callable[..., tuple[Packed, ...]]:
+        return _compile(self._inputs, self._outputs, many=True, floats=False)
+
+
+def _compile(
+    inputs: list[Tensor], outputs: list[Tensor], *, many: bool, floats: bool
+) -> Callable[..., tuple[Packed, ...]]:
+    program = Program(many=many, floats=floats)
+    exec(program.write(inputs, outputs), program.names)
+    function: Callable[..., tuple[Packed, ...]] = program.names.pop("replay")
+    return function
