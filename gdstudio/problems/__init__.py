@@ -1,0 +1,1 @@
+"""What is minimized: models and losses on data, surfaces, and their curvature."""

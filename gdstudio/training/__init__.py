@@ -1,0 +1,1 @@
+"""The training loop: forward, zero the gradients, backward, step."""

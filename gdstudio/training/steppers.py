@@ -1,0 +1,85 @@
+"""Taking many steps in a row: by replaying the traced step, or by calling a search."""
+
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gdstudio.arrays import Array
+from gdstudio.autograd.replay import pack, pack_each, unpack_each
+from gdstudio.problems.objective import Batch, traced
+from gdstudio.training.batches import Batches
+from gdstudio.training.probe import Probe
+from gdstudio.training.searches import Search
+from gdstudio.training.settings import Training
+from gdstudio.training.update import assemble, step
+
+Carry = tuple[Any, ...]  # what one step hands to the next; the parameters come first
+
+
+class Stretch(NamedTuple):
+    """For each of some steps: where it began, its batch's loss and gradient there, and its work."""
+
+    params: Array
+    loss: Array
+    gradient: Array
+    evaluations: Array | None = None  # None if every step takes one
+
+
+class Replayer:
+    def __init__(self, training: Training, batches: Batches, rate: Array) -> None:
+        self.batches = batches
+        function = batches.objective.function
+        self.update, self.state, self.numbers = assemble(function, training, batches.per_epoch)
+        self.rate = rate
+
+    def begin(self, start: Array) -> Carry:
+        state = [pack(np.full(start.shape, value)) for value in self.state.values()]
+        return (pack(start), 1.0, *state)
+
+    def take(self, carry: Carry, first: int, count: int) -> tuple[Stretch, Carry]:
+        results, before = [], carry[0]
+        for replay, given in self._calls(first, count):
+            result = replay(*carry, *given)
+            carry = result[2:]
+            results.append(result)
+        loss, gradient, params, *_ = zip(*results, strict=True)
+        return Stretch(*map(unpack_each, ((before, *params[:-1]), loss, gradient))), carry
+
+    def shapes(self, batch: Batch) -> tuple[tuple[int, ...], ...]:
+        vector = self.rate.shape
+        own = (vector, (), *[vector] * len(self.state), vector, *[()] * len(self.numbers))
+        return own + tuple(part.shape for part in batch)
+
+    def _calls(self, first: int, count: int) -> Any:
+        """For each step, the replay that suits its batch's shape, and the arguments to give it."""
+        fixed = (pack(self.rate), *self.numbers.values())
+        if not self.batches.random:
+            whole = self.batches.objective.whole
+            replay = traced(step, self.update, self.shapes(whole)).one
+            return repeat((replay, (*fixed, *map(pack, whole))), count)
+        calls: list[Any] = [None] * count
+        for positions, stack in self.batches.stacks(first, count):
+            replay = traced(step, self.update, self.shapes(tuple(p[0, ...] for p in stack))).one
+            for i, *batch in zip(positions.tolist(), *map(pack_each, stack), strict=True):
+                calls[i] = (replay, (*fixed, *batch))
+        return calls
+
+
+class Searcher:
+    def __init__(self, search: Search, batches: Batches) -> None:
+        self.search, self.batches = search, batches
+
+    def begin(self, start: Array) -> Carry:
+        return (start, None)
+
+    def take(self, carry: Carry, first: int, count: int) -> tuple[Stretch, Carry]:
+        records = []
+        for number in range(first, first + count):
+            theta, memory = carry
+            probe = Probe(self.batches.objective, self.batches.at(number))
+            loss, gradient = probe.slope(theta)
+            if np.isfinite(loss) and np.isfinite(gradient).all():
+                carry = self.search(probe, theta, loss, gradient, memory)
+            records.append((theta, loss, gradient, float(probe.evaluations)))
+        return Stretch(*map(np.array, zip(*records, strict=True))), carry

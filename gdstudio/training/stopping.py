@@ -1,0 +1,46 @@
+"""When a run ends. Steps are taken in stretches, and each stretch is then searched for the end."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gdstudio.arrays import Array
+from gdstudio.problems.curvature import newton_step
+from gdstudio.problems.objective import Objective
+
+Ending = Literal["", "limit", "tolerance", "overflow"]  # empty while the run goes on
+
+ROUNDING = 1e-16  # of the loss: a smaller gain could not be seen in a float
+
+
+def overflowed(params: Array, loss: Array) -> NDArray[np.bool_]:
+    return ~(np.isfinite(loss) & np.isfinite(params).all(axis=-1))
+
+
+def under_tolerance(gradient: Array, tolerance: float) -> NDArray[np.bool_]:
+    return np.asarray((np.abs(gradient) < tolerance).all(axis=-1))
+
+
+def settled(
+    objective: Objective, params: Array, move: Array, loss: Array, gradient: Array
+) -> NDArray[np.bool_]:
+    """The default rule: even Newton's step could not lower the loss by more than its rounding.
+
+    A small gradient would not do. Its size depends on the units, and it is also small far from the
+    minimum, in a slow valley. `move` is the step that led to each point.
+    """
+    visible = ROUNDING * (np.abs(loss) + objective.scale)
+    # Curvature is dear, so it is only looked at where the last move has stopped paying.
+    found = np.asarray(np.abs((gradient * move).sum(axis=-1)) <= 1e4 * visible)
+    found &= ~overflowed(params, loss)
+    if found.any() and params.shape[-1] > 8:
+        # With many parameters, first ask whether a step straight downhill would already gain.
+        slope = gradient[found]
+        bend = (objective.bend(params[found], slope) * slope).sum(axis=-1)
+        found[found] = (slope**2).sum(axis=-1) ** 2 <= 2 * bend * visible[found]
+    if found.any():
+        # Such points are very close together, or else on a plateau, so one Hessian serves all.
+        _, drop = newton_step(objective.hessian(params[found][-1]), gradient[found])
+        found[found] = drop <= visible[found]
+    return found
