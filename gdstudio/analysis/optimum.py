@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gdstudio.analysis.least_squares import bottom_of_bowl, solve, standard_errors, triangle
 from gdstudio.arrays import Array
 from gdstudio.problems.fitting import FitObjective
 from gdstudio.problems.objective import Objective
@@ -27,8 +28,16 @@ def default_start(objective: Objective, seed: int) -> Generator[None, None, Arra
 
 
 def find_optimum(objective: Objective, start: Array) -> Generator[None, None, Optimum | None]:
-    yield
-    assert isinstance(objective, FitObjective)
-    design = np.column_stack([objective.x, np.ones(objective.rows)])
-    point = np.linalg.lstsq(design, objective.data.y)[0]
-    return Optimum(point, objective.to_own(point), float(objective.loss(point)), True)
+    if not objective.quadratic:
+        return None
+    errors = None
+    if isinstance(objective, FitObjective):
+        r = yield from triangle(objective, np.zeros_like(start))
+        solution, errors = solve(objective, r), standard_errors(objective, r)
+    else:
+        solution = bottom_of_bowl(objective, start)
+    if solution is None:
+        return None
+    point = objective.to_trained(solution.own)
+    loss = float(objective.loss(point))
+    return Optimum(point, solution.own, loss, True, solution.unique, errors=errors)

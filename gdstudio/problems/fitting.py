@@ -57,6 +57,17 @@ class FitObjective(Objective):
     def rows(self) -> int:
         return len(self.x)
 
+    @cached_property
+    def penalized(self) -> Indices:
+        """The positions of the parameters that penalties apply to."""
+        positions = self.model.weights(lift(np.arange(float(len(self.names)))))
+        return np.concatenate([part.data.ravel() for part in positions]).astype(np.intp)
+
+    def row_weight(self, batch: Batch) -> float:
+        """What each row's own loss is multiplied by in the loss of a batch."""
+        loss, (_, y, count) = self.function.loss, batch
+        return loss.factor * (float(count) if loss.summed else 1) / len(y)
+
     def batch(self, rows: Indices) -> Batch:
         """The batch of these rows. Leading axes of `rows` give several batches at once."""
         return self.x[rows], self.data.y[rows], np.full(rows.shape[:-1], float(rows.shape[-1]))
