@@ -37,6 +37,8 @@ class Dataset(Struct, frozen=True, tag="table", omit_defaults=True, forbid_unkno
     rows: Values
     skipped_rows: int = 0
     notes: tuple[str, ...] = ()  # sentences on how the file was read
+    classes: tuple[str, ...] = ()  # the labels that a target of 0 and of 1 stand for
+    origins: tuple[tuple[str, float], ...] = ()  # each date column's day 0, in days since 1970
 
     def __post_init__(self) -> None:
         table = self.rows.array
