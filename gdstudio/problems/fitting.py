@@ -88,11 +88,11 @@ class FitObjective(Objective):
         output = self.model(lift(point), lift(self.features(x)))
         return (output.sigmoid() if self.classifies else output).data
 
-    def jacobian(self, point: Array, batch: Batch) -> tuple[Array, Array]:
+    def jacobian(self, points: Array, batch: Batch) -> tuple[Array, Array]:
         """The residuals, and their derivatives with a row for each row of the batch."""
-        pairs = np.broadcast_arrays(point, np.eye(len(point)))
+        pairs = np.broadcast_arrays(points[..., None, :], np.eye(len(self.names)))
         residuals, slopes = self.evaluate(_residuals, list(pairs), batch)
-        return residuals[0], slopes.T
+        return residuals[..., 0, :], slopes.swapaxes(-1, -2)
 
     def held_out_loss(self, points: Array) -> Array:
         """The loss on the held-out rows, without any penalty."""
