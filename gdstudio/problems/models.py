@@ -11,6 +11,7 @@ import numpy as np
 from gdstudio.arrays import Array
 from gdstudio.autograd import Tensor
 from gdstudio.errors import InputError
+from gdstudio.notation import counted
 from gdstudio.problems.formula import Formula
 from gdstudio.problems.parser import in_natural_order, parse
 
@@ -81,7 +82,7 @@ class Network:
     def initial(self, rng: np.random.Generator) -> Array:
         """Random, since equal units would stay equal; scaled so that signals keep their size."""
         sizes = [(before + 1) * after for before, after in pairwise(self.widths)]
-        return rng.normal(0, np.repeat(self.widths[:-1], sizes) ** -0.5)
+        return np.asarray(rng.normal(0, np.repeat(self.widths[:-1], sizes) ** -0.5))
 
 
 @dataclass(frozen=True)
@@ -170,4 +171,24 @@ def _typed(text: str, inputs: tuple[str, ...]) -> Typed:
         )
     if not parameters:
         raise InputError(f"The formula '{text}' has no parameter to fit.")
+    for name in parameters:
+        _check_parameter(name, inputs)
     return Typed(formula, columns, parameters)
+
+
+def _check_parameter(name: str, inputs: tuple[str, ...]) -> None:
+    """Refuse a name that was probably meant as data. It would be fitted as one more constant."""
+    by_case = {column.casefold(): column for column in inputs if len(column) > 1} | {"x": "x"}
+    if name.casefold() in by_case:
+        advice = f"The input is called {by_case[name.casefold()]}."
+    elif product := re.fullmatch(r"(\w\d*)(x[1-9]?)", name):
+        advice = f"To multiply, write {product[1]}*{product[2]}."
+    elif re.fullmatch("x[1-9]", name):
+        advice = f"The data has {counted(len(inputs), 'input')}. For a power, write x^{name[1]}."
+    elif name == "y":
+        advice = "Write only the prediction, as in a*x + b."
+    else:
+        return
+    raise InputError(
+        f"In the formula, '{name}' would be a parameter; if it is one, rename it. {advice}"
+    )

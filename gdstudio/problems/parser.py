@@ -1,10 +1,14 @@
-"""Reading a formula as people write it: 2x^2, x², ln(x), e^x, |x|, y = a·x + b."""
+"""Reading a formula as people write it: 2x^2, x², ln(x), e^x, |x|, y = a·x + b.
+
+Text that could mean two things is refused, since a wrong guess would train without complaint.
+"""
 
 import difflib
 import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple, NoReturn
 
 from gdstudio.errors import InputError
@@ -14,9 +18,11 @@ LONGEST = 2000  # characters
 DEEPEST = 60  # levels of brackets, signs and powers
 
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
-_LETTER = rf"[^\W{_RAISED}π]"
-_NAME = rf"π|(?!\d){_LETTER}+"
-_HEAD = re.compile(rf"\s*{_LETTER}+\s*(\([\w\s,]*\))?\s*=")  # "y =" or "f(x, y) ="
+_FRACTIONS = "¼-¾⅐-⅞"
+# Unicode counts fractions and raised letters as parts of a word, which would make eˣ a name.
+_LETTER = rf"[^\W{_RAISED}{_FRACTIONS}ⁱⁿʰ-˿ᴬ-ᵡᶛ-ᶿπ]"
+_NAME = rf"π|(?![\d_]){_LETTER}+"
+_HEAD = re.compile(rf"\s*({_NAME})\s*(\([\w\s,]*\))?\s*=")  # "y =" or "f(x, y) ="
 _SPELLINGS = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/"}
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
@@ -40,10 +46,12 @@ def parse(text: str, columns: Collection[str] = ()) -> Formula:
     """Read a formula. The names in `columns` may hold spaces or signs, and hide the constants."""
     if len(text) > LONGEST:
         raise InputError(f"The formula has {len(text):,} characters; the limit is {LONGEST:,}.")
-    parser = _Parser(list(_tokens(text, columns)))
+    tokens = list(_tokens(text, columns))
+    parser = _Parser(tokens)
     parser.comparison()
     if parser.next.kind != "end":
         parser.fail(f"'{parser.next.text}' is not expected here.")
+    _check_names(tokens)
     return Formula(tuple(parser.terms))
 
 
@@ -57,33 +65,74 @@ def in_natural_order(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def _tokens(text: str, columns: Collection[str]) -> Iterator[_Token]:
-    usable = sorted((c for c in columns if re.match(_NAME, c)), key=len, reverse=True)
+    wordlike = (c for c in columns if c[:1].isidentifier() or re.match(r"\d+ ?[^\W\d]", c))
+    usable = sorted(wordlike, key=len, reverse=True)
     pattern = re.compile(
         rf"(?P<column>({'|'.join(map(re.escape, usable)) or '(?!)'})(?!{_LETTER}))"
-        r"|(?P<number>([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?)"
+        rf"|(?P<number>([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+−–]?[0-9]+)?|[{_FRACTIONS}])"
         rf"|(?P<raised>⁻?[{_RAISED}]+)|(?P<name>{_NAME})|(?P<sign>\*\*|\S)"
     )
     head = _HEAD.match(text)
+    if head and head[2] and head[1].lower() in FUNCTIONS:
+        raise FormulaError(f"only a name may stand before '=', not {head[1]}(…).", *head.span(1))
     for found in pattern.finditer(text, head.end() if head else 0):
-        yield _Token(str(found.lastgroup), _SPELLINGS.get(found[0], found[0]), *found.span())
+        kind, word = str(found.lastgroup), _SPELLINGS.get(found[0], found[0])
+        if kind in ("name", "raised"):
+            word = unicodedata.normalize("NFKC", word)  # x₁ is x1, and ² is 2
+        yield _Token(kind, word, *found.span())
     yield _Token("end", "", len(text), len(text))
+
+
+def _check_names(tokens: list[_Token]) -> None:
+    """Refuse names that are more likely a slip than a parameter: xy, sinx, the Ae of Ae^x."""
+    names = {token.text for token in tokens if token.kind in ("name", "column")}
+    value = "|".join(map(re.escape, {"x", "y", *CONSTANTS, *names} - FUNCTIONS.keys()))
+    joined = re.compile(rf"({value}|{'|'.join(FUNCTIONS)})({value}|\d)?({value})")
+    for token, following in pairwise(tokens):
+        name, powered = token.text, following.text == "^"
+        if token.kind != "name" or name.lower() in (*FUNCTIONS, "pi"):
+            continue
+        if parts := joined.fullmatch(name) or (powered and re.fullmatch("(.)(e)", name)):
+            first, *rest = filter(None, parts.groups())
+            meant = f"{first}({' '.join(rest)})" if first in FUNCTIONS else "*".join([first, *rest])
+            problem = f"'{name}' would be one parameter. Write {meant}, or choose another name."
+            raise FormulaError(problem, token.start, token.end)
+        if name == "e" and not powered and {"c", "d"} <= names:
+            problem = "e is 2.718…, not a parameter. Choose another name, or write exp(1)."
+            raise FormulaError(problem, token.start, token.end)
+
+
+def _hint(name: str) -> str:
+    """What someone who called an unknown function may have meant."""
+    if name[1:] in FUNCTIONS:
+        return f"Did you mean {name[0]}*{name[1:]}?"
+    close = difflib.get_close_matches(name.lower(), list(FUNCTIONS), 1)
+    return f"Did you mean {close[0]}?" if close else f"To multiply, write {name}*(…)."
 
 
 class _Parser:
     """Recursive descent: one method for each level of precedence, loosest first."""
 
     def __init__(self, tokens: list[_Token]) -> None:
-        self.waiting = tokens[::-1]
+        self.tokens, self.at = tokens, 0
         self.terms: list[Term] = []
         self.depth = 0
         self.within_bars = False
 
     @property
     def next(self) -> _Token:
-        return self.waiting[-1]
+        return self.tokens[self.at]
+
+    @property
+    def last(self) -> _Token:
+        return self.tokens[self.at - 1]
+
+    def advance(self) -> _Token:
+        self.at += 1
+        return self.last
 
     def take(self, *signs: str) -> str:
-        return self.waiting.pop().text if self.next.text in signs else ""
+        return self.advance().text if self.next.text in signs else ""
 
     def fail(self, problem: str, token: _Token | None = None) -> NoReturn:
         token = token or self.next
@@ -107,7 +156,8 @@ class _Parser:
             if not sign and self.next.kind == "number":
                 self.fail(f"an operator is missing before {self.next.text}.")
             self.signed()
-            fraction = all(isinstance(term, float) for term in self.terms[-2:])  # as in 1/2 x
+            operands = [term for term in self.terms[-3:] if term != "negate"][-2:]
+            fraction = all(isinstance(term, float) for term in operands)  # as in -1/2 x
             if sign == "/" and self.starts_factor() and not fraction:
                 self.fail("a/2b can be read two ways. Write a/(2b), or a/2*b.")
             self.terms.append(sign or "*")
@@ -123,41 +173,48 @@ class _Parser:
             self.fail(f"it nests more than {DEEPEST} levels deep.")
         if sign := self.take("-", "+", "√"):
             self.signed()
+            if sign == "√" and self.runs_on():
+                self.fail("√2x can be read two ways. Write √(2x), or √2*x.")
             self.terms += {"-": ["negate"], "+": [], "√": ["sqrt"]}[sign]
         else:
             base = self.next
             self.value()
-            powered = self.exponent()
-            if powered and base.text == "e" and self.ends_in_number() and self.starts_factor():
-                self.fail("e^2x can be read two ways. Write e^(2x), or e^2*x.")
-            self.terms += ["^"] * powered
+            self.power(base)
         self.depth -= 1
 
-    def ends_in_number(self) -> bool:
-        return isinstance(self.terms[-2 if self.terms[-1] == "negate" else -1], float)
+    def runs_on(self) -> bool:
+        """Whether an operand without brackets might be meant to take in the next factor too."""
+        bare = self.last.kind in ("column", "number", "name")
+        return bare and self.starts_factor() and self.next.text.lower() not in FUNCTIONS
 
-    def exponent(self) -> bool:
+    def power(self, base: _Token) -> None:
         if self.next.kind == "raised":
-            digits = unicodedata.normalize("NFKC", self.waiting.pop().text)
-            self.terms.append(float(digits.replace("−", "-")))
-            return True
-        if self.take("^"):
+            self.terms += [self.number(self.advance()), "^"]
+        elif self.take("^"):
             self.signed()
-            return True
-        return False
+            touching = self.last.end == self.next.start
+            if self.runs_on() and (base.text == "e" or (base.kind == "number" and touching)):
+                b = base.text
+                self.fail(f"{b}^2x can be read two ways. Write {b}^(2x), or {b}^2*x.")
+            if self.last.text == "1" and self.terms[-1] == 1 and self.next.text == "/":
+                self.fail("x^1/2 would be half of x. For a root, write x^(1/2).")
+            self.terms.append("^")
+
+    def number(self, token: _Token) -> float:
+        plain = re.sub("[−–]", "-", token.text)
+        value = float(plain) if plain.isascii() else unicodedata.numeric(plain)
+        if math.isinf(value):
+            self.fail(f"{token.text} is too large.", token)
+        return value
 
     def value(self) -> None:
         token = self.next
         if token.kind == "end":
             self.fail("it ends where a value is needed.")
-        self.waiting.pop()
+        self.advance()
         if token.kind == "number":
-            if math.isinf(float(token.text)):
-                self.fail(f"{token.text} is too large.", token)
-            self.terms.append(float(token.text))
-        elif token.kind == "column":
-            self.terms.append(Name(token.text))
-        elif token.kind == "name":
+            self.terms.append(self.number(token))
+        elif token.kind in ("column", "name"):
             self.named(token)
         elif token.text in _CLOSERS or token.text == "|":
             self.enclosed(token)
@@ -165,32 +222,33 @@ class _Parser:
             self.fail(f"a value is needed, not '{token.text}'.", token)
 
     def named(self, token: _Token) -> None:
-        name, known = token.text.lower(), list(FUNCTIONS)
-        if name in known:
-            self.call(token, name)
-        elif token.text in CONSTANTS:
-            self.terms.append(CONSTANTS[token.text])
-        elif self.next.text == "(" and self.next.start == token.end:
-            close = difflib.get_close_matches(name, known, 1)
-            hint = f"Did you mean {close[0]}?" if close else f"To multiply, write {token.text}*(…)."
-            self.fail(f"there is no function '{token.text}'. {hint}", token)
+        name, lower, column = token.text, token.text.lower(), token.kind == "column"
+        opens, touching = self.next.text in _CLOSERS, self.next.start == token.end
+        if lower in FUNCTIONS and (opens or not column):
+            self.call(token, lower)
+        elif not column and (name in CONSTANTS or lower == "pi"):
+            self.terms.append(CONSTANTS[lower])
+        elif opens and touching and self.next.text != "(":
+            self.fail(f"a name takes no index. Write {name}1, or {name}*(…) to multiply.", token)
+        elif opens and not column and (touching or (len(name) > 2 and name.isalpha())):
+            self.fail(f"there is no function '{name}'. {_hint(name)}", token)
         else:
-            self.terms.append(Name(token.text))
+            self.terms.append(Name(name))
 
     def call(self, token: _Token, name: str) -> None:
+        power: list[Term] = []
         if self.next.kind == "raised":  # sin²(x)
-            self.exponent()
-            power = [self.terms.pop(), "^"]
-        elif self.next.text == "^" and self.waiting[-2].kind == "number":
-            self.take("^")
-            power = [float(self.waiting.pop().text), "^"]
-        else:
-            power = []
+            power = [self.number(self.advance()), "^"]
+        elif self.take("^"):  # sin^2(x)
+            sign = -1 if self.take("-") else 1
+            if self.next.kind != "number":
+                self.fail(f"put the power after the brackets, as in {name}(x)^n.", token)
+            power = [sign * self.number(self.advance()), "^"]
         if power and power[0] == -1:
             self.fail(f"{name}⁻¹ can be read two ways. Write 1/{name}(x), or its inverse.", token)
         if self.next.text not in _CLOSERS:
             self.fail(f"{name} needs brackets, as in {name}(x).", token)
-        self.enclosed(self.waiting.pop(), ARITY[name])
+        self.enclosed(self.advance(), ARITY[name])
         self.terms += [name, *power]
 
     def enclosed(self, opener: _Token, count: int = 1) -> None:

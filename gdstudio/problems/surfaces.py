@@ -19,7 +19,7 @@ _SQUARE = ((-5.0, 5.0), (-5.0, 5.0))
 GALLERY = {
     "bowl": Classic(
         "Bowl",
-        "((x cos(turn) + y sin(turn))² + stretch (y cos(turn) - x sin(turn))²) / 2",
+        "((x cos(turn) + y sin(turn))² + stretch·(y cos(turn) - x sin(turn))²) / 2",
         (-4.0, 1.5),
         _SQUARE,
         ((0.0, 0.0),),
