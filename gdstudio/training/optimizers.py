@@ -47,13 +47,13 @@ OPTIMIZERS = {
     "momentum": Optimizer(
         "Momentum",
         f"""{_ADD_DECAY}
-        g = where(t > 1, 1 - dampening, 1)*g if dampening
+        g = where((t > 1)*(momentum > 0), 1 - dampening, 1)*g if dampening
         velocity = momentum*velocity + g
         theta = theta - rate*velocity
         """,
         _MOMENTUM | {"dampening": _fraction(0.0, "Weakens each new gradient")} | _DECAY,
         {"velocity": 0.0},
-        bound=lambda s: 2 * (1 + s["momentum"]) / (1 - s["dampening"]),
+        bound=lambda s: 2 * (1 + s["momentum"]) / (1 - s["dampening"] * (s["momentum"] > 0)),
     ),
     "nesterov": Optimizer(
         "Nesterov momentum",
