@@ -38,6 +38,9 @@ class Batches:
         return tuple(part[0, ...] for part in stacked)
 
     def rows_at(self, step: int) -> Indices:
+        """The rows of the update that follows `step`. A surface has none."""
+        if self.per_epoch == 1:
+            return np.arange(self.objective.rows)
         block, offset = divmod(step, self.per_block)
         epoch, index = divmod(offset, self.per_epoch)
         return np.array(self._draw(block)[epoch, index * self.size : (index + 1) * self.size])
