@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 from gdstudio.data.table import DateOrder, Mark
 
 MISSING = {"", "?", "na", "n/a", "#n/a", "nan", "null"}
-SWAP_MARKS = str.maketrans(".,", ",.")
-EPOCH = datetime(1970, 1, 1)
 
-_PLAIN_SIGNS = str.maketrans("−–－．，’\u00a0\u202f\u2009", "---.,'   ")
+_EPOCH = datetime(1970, 1, 1)
+SWAPPED_MARKS = str.maketrans(".,．", ",.,")
+_PLAIN_SIGNS = str.maketrans("−–－．’\u00a0\u202f\u2009", "---.'   ")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, '])\d{3}(\1\d{3})*(\.\d*)?")
 _ACCOUNTING = re.compile(r"\((\d[^()]*)\)|(\d.*)-")  # (8) and 8- both stand for -8
 _UNIT = re.compile(r"[$€£¥₹%]|(?<=\d) ?°[CF]?$|(?<=\d) [^\W\d][^\s\d]{0,5}$")
@@ -38,18 +38,27 @@ def unit_of(cell: str) -> str:
 
 def to_number(cell: str, mark: Mark = ".") -> float | None:
     """The finite number in a cell whose decimal mark is `mark`, if it holds one."""
-    text = cell.translate(_PLAIN_SIGNS).strip()
+    text = cell.strip()
     if mark == ",":
-        text = text.translate(SWAP_MARKS)
-    if negative := _ACCOUNTING.fullmatch(text):
-        text = "-" + (negative[1] or negative[2]).strip()
-    if grouped := _GROUPED.fullmatch(text):
-        text = text.replace(grouped[1], "")
+        if text.endswith(","):
+            return None
+        text = text.translate(SWAPPED_MARKS)
     try:
         value = float(text)
     except ValueError:
-        return None
+        try:
+            value = float(_as_plain(text))
+        except ValueError:
+            return None
     return value if math.isfinite(value) and "_" not in text else None  # Python reads 1_2 as 12
+
+
+def _as_plain(text: str) -> str:
+    text = text.translate(_PLAIN_SIGNS)
+    if negative := _ACCOUNTING.fullmatch(text):
+        text = "-" + (negative[1] or negative[2]).strip()
+    grouped = _GROUPED.fullmatch(text)
+    return text.replace(grouped[1], "") if grouped else text
 
 
 def to_days(cell: str, order: DateOrder = "dmy") -> float | None:
@@ -59,7 +68,7 @@ def to_days(cell: str, order: DateOrder = "dmy") -> float | None:
         moment = datetime.fromisoformat(cell if iso else _as_iso(cell, order))
     except ValueError:
         return None
-    return (moment - (EPOCH.replace(tzinfo=UTC) if moment.tzinfo else EPOCH)) / timedelta(days=1)
+    return (moment - (_EPOCH.replace(tzinfo=UTC) if moment.tzinfo else _EPOCH)) / timedelta(days=1)
 
 
 def _as_iso(cell: str, order: DateOrder) -> str:

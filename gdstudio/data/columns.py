@@ -3,14 +3,13 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from datetime import timedelta
 from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gdstudio.arrays import Array, Indices
-from gdstudio.data.cells import EPOCH, MISSING, is_blank, to_days, to_number
+from gdstudio.data.cells import MISSING, is_blank, to_days, to_number
 from gdstudio.data.dataset import Dataset, Values
 from gdstudio.data.table import Column, Table, line_list, listed, quoted
 from gdstudio.errors import InputError
@@ -60,9 +59,12 @@ def choose(
         values.append(codes)
     complete = np.logical_and.reduce([~np.isnan(column) for column in values])
     skipped = np.flatnonzero(wanted & ~complete)
-    values = [column[wanted & complete] for column in values]
-    if not len(values[0]):
-        raise InputError(f"No row of {table.name} has a value in each of {listed(names)}.")
+    kept = wanted & complete
+    if not kept.any():
+        causes = " ".join(_skipping_notes(table, chosen, skipped))
+        raise InputError(f"No row of {table.name} has a value in each of {listed(names)}. {causes}")
+
+    rows = np.array(values) if kept.all() else np.compress(kept, values, axis=1)
 
     notes = list(table.notes)
     notes += [f"Kept the rows where {c.name} is {' or '.join(v)}." for c, v in filters.items()]
@@ -73,18 +75,18 @@ def choose(
     if labels:
         notes.append(f"In {names[-1]}, {labels[0]} is class 0 and {labels[1]} is class 1.")
     origins = dict(like.origins) if like else {}
-    for name, column, days in zip(names, chosen, values, strict=True):
+    for name, column, days in zip(names, chosen, rows, strict=True):
         if like and column.dates != (name in origins):
             raise InputError(f"{name} holds dates in only one of {table.name} and {like.name}.")
         if column.dates:
             days -= origins.setdefault(name, float(days.min()))
-            start = EPOCH + timedelta(seconds=round(origins[name] * 86400))
-            notes.append(f"{name} counts days since {str(start).removesuffix(' 00:00:00')}.")
+            start = str(np.datetime64(round(origins[name] * 86400), "s")).removesuffix("T00:00:00")
+            notes.append(f"{name} counts days since {start.replace('T', ' ')}.")
     return Dataset(
         name=table.name,
         inputs=tuple(names[:-1]),
         target=names[-1],
-        rows=Values(np.transpose(values)),
+        rows=Values(rows.T),
         skipped_rows=len(skipped),
         notes=tuple(notes),
         classes=labels,
@@ -114,6 +116,8 @@ def _pick(
     inputs = [_find(table, key) for key in x]
     free = [column for column in table.columns if column not in (*inputs, *filters)]
     numeric = [column for column in free if column.numbers is not None]
+    if table.reading.header and sum(not _is_index(column) for column in numeric) > 1:
+        numeric = [column for column in numeric if not _is_index(column)]  # even if it comes last
     target = [_find(table, y)] if y is not None else (free if classes else numeric)[-1:]
     if not inputs:
         others = [column for column in numeric if column not in target]
@@ -186,9 +190,10 @@ def _classes(
         sorted(spellings.values(), key=lambda s: (to_number(s) or 0, _folded(s)))
     )
     if len(spellings) != 2 or column.dates:
+        needed = f"the two classes {' and '.join(known)}" if known else "two classes"
+        found = listed(sorted(set(label_of.values()))) or "none"
         raise InputError(
-            f"Logistic regression needs two classes{f' ({listed(known)})' if known else ''}, but "
-            f"{column.name} in {table.name} holds {listed(sorted(set(label_of.values()))) or 'none'}."
+            f"Logistic regression needs {needed}, but {column.name} in {table.name} holds {found}."
         )
     code = {cell: labels.index(spellings[_folded(label)]) for cell, label in label_of.items()}
     return labels, np.array([code.get(cell) for cell in cells], dtype=np.float64)

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from statistics import mode
 
 from msgspec import Struct
@@ -13,27 +12,27 @@ from gdstudio.data.table import MOST_COLUMNS, Ambiguous, Reading, Row, quoted
 from gdstudio.errors import InputError
 
 _UNIT = re.compile(r"\W*|\(.*\)|\[.*\]|[kcmµ]?[msgVAW]|sec|min|h|°[CF]|[km]*/[hs]|USD|EUR")
-_TOTAL = re.compile(
-    r"\W*((grand |sub)?totals?|sum|mean|average|summe|gesamt|итого|合计|合計)\W*", re.IGNORECASE
-)
 
 
 class Layout(Struct, frozen=True):
     names: list[str]  # one for each column; empty where the file gives none
     header: int | None  # the line that holds the names
     start: int  # the first line of data
+    groups: frozenset[str]  # texts that begin several of the first rows
 
 
 def find_layout(head: list[Row], name: str, reading: Reading) -> Layout:
     """Work out where the table starts from the first rows of a file."""
-    rows = [(line, [cell.strip() for cell in cells]) for line, cells in head if _length(cells)]
-    if any(_length(cells) > MOST_COLUMNS for _, cells in rows):
+    rows = [
+        (line, [cell.strip() for cell in cells]) for line, cells in head if filled_length(cells)
+    ]
+    if any(filled_length(cells) > MOST_COLUMNS for _, cells in rows):
         raise InputError(f"{name} has more than the limit of {MOST_COLUMNS:,} columns.")
     data = [row for row in rows if not _is_comment(row[1]) and any(map(is_value, row[1]))]
     if not data:
         raise InputError(f"{name} has no rows of numbers." if rows else f"{name} is empty.")
     typical = [cells for _, cells in reversed(data[-20:])]
-    used, width = mode(map(_length, typical)), mode(map(len, typical))
+    used, width = mode(map(filled_length, typical)), mode(map(len, typical))
     votes = Counter(i for cells in typical for i, cell in enumerate(cells) if is_value(cell))
     numeric = [i for i in sorted(votes) if 2 * votes[i] >= max(votes.values())]
 
@@ -63,16 +62,18 @@ def find_layout(head: list[Row], name: str, reading: Reading) -> Layout:
         header = header or first
     else:
         header = None
+    leads = Counter(cells[0] for _, cells in data)
+    groups = frozenset(lead for lead, count in leads.items() if count > 1)
     if header is None:
         start = next(line for line, cells in data if line == first[0] or len(cells) == width)
-        return Layout([""] * width, None, start)
+        return Layout([""] * width, None, start, groups)
     line, names = header
     below = (n for n, cells in rows if n > line and not _is_units(cells))
     names = [" ".join(cell.split()) for cell in names]
-    return Layout(names + [""] * (width - len(names)), line, next(below, line + 1))
+    return Layout(names + [""] * (width - len(names)), line, next(below, line + 1), groups)
 
 
-def _length(cells: list[str]) -> int:
+def filled_length(cells: list[str]) -> int:
     """The number of cells, without the empty ones at the end."""
     return next((i for i in range(len(cells), 0, -1) if cells[i - 1].strip()), 0)
 
@@ -92,8 +93,8 @@ def _has_row_labels(rows: list[list[str]]) -> bool:
 
 def _as_names(cells: list[str], used: int, separator: str | None, labelled: bool) -> list[str]:
     """A row as the names of at least `used` columns, or nothing if it cannot be that."""
-    if cells[0].startswith("#") and (cells[0] != "#" or separator == " "):
-        cells = [cells[0].lstrip("# "), *cells[1:]]  # numpy.savetxt writes names as a comment
+    if _is_comment(cells) and (cells[0] != "#" or separator == " "):
+        cells = [cells[0].lstrip("#%/ "), *cells[1:]]  # numpy.savetxt writes names as a comment
         cells = cells if cells[0] else cells[1:]
         return cells if len(cells) == used and not any(":" in cell for cell in cells) else []
     if labelled and 1 < len(cells) == used - 1:
@@ -113,10 +114,10 @@ def _check_certain(
     line, cells = header or first
     if header is None and above and reading.separator not in (" ", None):
         top, names = above[-1]
-        if top == line - 1 and 1 < len(names) < _length(cells) and not _is_comment(names):
+        if top == line - 1 and 1 < len(names) < filled_length(cells) and not _is_comment(names):
             raise InputError(
                 f"Line {top} of {name} has {len(names)} names, but line {line} has "
-                f"{_length(cells)} cells. Name every column, or use --no-header if it is a title."
+                f"{filled_length(cells)} cells. Name each column, or skip a title with --no-header."
             )
     if any(map(is_value, cells)) if header else _is_numbering(cells, typical[:-1]):
         raise Ambiguous(
@@ -139,36 +140,3 @@ def _is_numbering(cells: list[str], below: list[list[str]]) -> bool:
     if start == 0:
         return not any(cell.isdigit() for cell in under)
     return 1900 <= start <= 2100 and not any(re.fullmatch(r"(19|20)\d\d", cell) for cell in under)
-
-
-def body(
-    rows: Iterable[Row], layout: Layout, name: str, spaced: bool, ignored: list[int]
-) -> Iterator[Row]:
-    """The rows of data, all of one width. Other lines with any text are added to `ignored`."""
-    width = len(layout.names)
-    for row in rows:
-        line, cells = row
-        if (
-            line >= layout.start
-            and len(cells) == width
-            and cells[0][-1:].isdigit()
-            and cells[0][0] not in "#/% "
-        ):
-            yield row  # the usual case, kept cheap
-        elif line == layout.header or not (lead := next(filter(str.strip, cells), "")):
-            continue
-        elif line < layout.start or COMMENT.match(cells[0]) or _TOTAL.fullmatch(lead):
-            ignored.append(line)
-        elif len(cells) == width:
-            yield row
-        elif not any(map(is_value, cells)):
-            ignored.append(line)
-        elif len(cells) < width and spaced:
-            yield line, [""] * width  # nothing shows which of its cells is the absent one
-        elif _length(cells) <= width:
-            yield line, (cells + [""] * width)[:width]
-        else:
-            raise InputError(
-                f"Line {line} of {name} has {_length(cells)} cells, but the table has {width} "
-                "columns. Put quotation marks around any cell that contains the separator."
-            )

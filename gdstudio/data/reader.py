@@ -10,9 +10,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from gdstudio.data import table as limits
-from gdstudio.data.layout import body, find_layout
-from gdstudio.data.separators import find_separator, split_rows
-from gdstudio.data.table import SEPARATORS, Column, Reading, Row, Table, line_list, quoted
+from gdstudio.data.blocks import Block, Blocks
+from gdstudio.data.layout import find_layout
+from gdstudio.data.separators import find_separator, split_lines, split_rows
+from gdstudio.data.table import SEPARATORS, Column, Reading, Table, line_list, quoted
 from gdstudio.data.values import convert
 from gdstudio.data.workbook import SIGNATURES, open_sheet
 from gdstudio.errors import InputError
@@ -23,8 +24,7 @@ from gdstudio.notation import counted
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1251", "cp932", "gb18030"]
 _AUTOMATIC = Reading()
 _HEAD = 200  # rows in which the table must start
-_BLOCK = 5_000  # cells handled between two reports of progress
-_SPLITTING = 0.6  # the share of the time that goes on cutting cells, before converting them
+_SPLITTING = 0.3  # the share of the time that goes on finding the rows, before converting them
 
 Steps = Iterator[float | Table]
 
@@ -47,10 +47,7 @@ def reading_steps(path: Path, reading: Reading = _AUTOMATIC) -> Steps:
         _check_size(path.stat().st_size, limits.MOST_BYTES, path.name)
     data = read_bytes(path)
     if data.startswith(SIGNATURES):
-        _check_size(len(data), limits.MOST_WORKBOOK_BYTES, path.name)
-        rows, count, sheet, sheets = open_sheet(data, path.name, reading)
-        reading = replace(reading, sheet=sheet, separator=None)
-        steps = _row_steps(rows, count, path.name, reading, f"sheet {quoted(sheet)}", sheets)
+        steps = _workbook_steps(data, path.name, reading)
     else:
         steps = _text_steps(_decode(data, path.name), path.name, reading)
     del data  # it may be hundreds of megabytes
@@ -80,61 +77,63 @@ def _text_steps(text: str, name: str, reading: Reading) -> Steps:
     separator = reading.separator or find_separator(text, name)
     if len(separator) != 1 or separator in '"\r\n':
         raise InputError(f"Cannot split {name} at {quoted(separator)}: give another separator.")
-    count = text.count("\n") or text.count("\r")
     reading = replace(reading, sheet=None, separator=separator)
-    source = f"{SEPARATORS.get(separator, separator)}-separated text"
-    return _row_steps(split_rows(text, name, separator), count, name, reading, source)
+    head = list(islice(split_rows(split_lines(text, separator), name, separator), _HEAD))
+    cutter = Blocks(name, find_layout(head, name, reading), separator)
+    blocks = cutter.of_lines(split_lines(text, separator), separator)
+    return _steps(cutter, blocks, text.count("\n") or text.count("\r"), reading)
 
 
-def _row_steps(
-    rows: Iterator[Row],
+def _workbook_steps(data: bytes, name: str, reading: Reading) -> Steps:
+    _check_size(len(data), limits.MOST_WORKBOOK_BYTES, name)
+    rows, count, sheet, sheets = open_sheet(data, name, reading)
+    reading = replace(reading, sheet=sheet, separator=None)
+    head = list(islice(rows, _HEAD))
+    cutter = Blocks(name, find_layout(head, name, reading), None)
+    return _steps(cutter, cutter.of_rows(chain(head, rows)), count, reading, sheets)
+
+
+def _steps(
+    cutter: Blocks,
+    blocks: Iterator[Block],
     count: int,
-    name: str,
     reading: Reading,
-    source: str,
     sheets: tuple[str, ...] = (),
 ) -> Steps:
+    name, header = cutter.name, cutter.layout.header
     if count > limits.MOST_ROWS:
         raise InputError(f"{name} has more than the limit of {limits.MOST_ROWS:,} lines.")
-    head = list(islice(rows, _HEAD))
-    layout = find_layout(head, name, reading)
-    ignored: list[int] = []
-    data = body(chain(head, rows), layout, name, reading.separator == " ", ignored)
-    lines, blocks = [], []
-    while batch := list(islice(data, max(50, _BLOCK // len(layout.names)))):
-        numbers, cells = zip(*batch, strict=True)
-        lines.append(np.array(numbers, dtype=np.intp))
-        blocks.append([_joined(column) for column in zip(*cells, strict=True)])
-        yield _SPLITTING * min(1.0, numbers[-1] / (count + 1))
-    if not blocks:
+    starts, texts = [], []
+    for numbers, text in blocks:
+        starts.append(numbers)
+        texts.append(text)
+        yield _SPLITTING * min(1.0, int(numbers[-1]) / (count + 1))
+    columns = _columns(cutter.layout.names, tuple(texts))
+    if not texts or not columns:
         raise InputError(f"{name} has no rows of numbers.")
+    lines = np.concatenate(starts)
 
-    columns = _columns(layout.names, blocks)
-    starts = np.concatenate(lines)
-    names = f"names on line {layout.header}" if layout.header else "no names"
-    size = f"{counted(len(starts), 'row')} of {counted(len(columns), 'column')}"
-    notes = [f"Read {name} as {source}: {size}, with {names}."]
-    if ignored:
-        notes.append(f"Left out as a title, comment or total: {line_list(ignored)}.")
-    reading = replace(reading, header=layout.header is not None)
-    for step in convert(Table(name, columns, starts, sheets, reading, tuple(notes))):
+    source = f"the sheet {reading.sheet}"
+    if reading.separator:
+        source = f"{SEPARATORS.get(reading.separator, reading.separator)}-separated text"
+    size = f"{counted(len(lines), 'row')} of {counted(len(columns), 'column')}"
+    names = f"names on line {header}" if header else "no names"
+    notes = [f"Read {source} from {name}: {size}, with {names}."]
+    if cutter.left_out:
+        notes.append(f"Left out as a title, comment or total: {line_list(cutter.left_out)}.")
+    reading = replace(reading, header=header is not None)
+    for step in convert(Table(name, columns, lines, sheets, reading, tuple(notes))):
         yield step if isinstance(step, Table) else _SPLITTING + (1 - _SPLITTING) * step
 
 
-def _joined(cells: tuple[str, ...]) -> str:
-    block = "\n".join(cells)
-    if block.count("\n") < len(cells):
-        return block
-    return "\n".join(cell.replace("\n", " ") for cell in cells)
-
-
-def _columns(names: list[str], blocks: list[list[str]]) -> tuple[Column, ...]:
+def _columns(names: list[str], blocks: tuple[str, ...]) -> tuple[Column, ...]:
     """Columns with distinct names, without those that have neither a name nor any text."""
     columns: dict[str, Column] = {}
-    for given, texts in zip(names, zip(*blocks, strict=True), strict=True):
-        if given or any(map(str.strip, texts)):
-            name = given or f"column {len(columns) + 1}"
-            while name in columns:
-                name += f" ({len(columns) + 1})"
-            columns[name] = Column(name, texts, named=bool(given))
+    for position, given in enumerate(names):
+        name = given or f"column {len(columns) + 1}"
+        while name in columns:
+            name += f" ({len(columns) + 1})"
+        column = Column(name, blocks, position, named=bool(given))
+        if given or any(column.cells()):
+            columns[name] = column
     return tuple(columns.values())

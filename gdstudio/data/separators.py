@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from statistics import median_high
 
@@ -11,7 +11,8 @@ from gdstudio.data.cells import is_number, is_value
 from gdstudio.data.table import SEPARATORS, Ambiguous, Row, quoted
 from gdstudio.errors import InputError
 
-COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A|\d)|//|%\s|```)")  # but not #DIV/0!, #N/A or #1
+# Not comments: #DIV/0!, #N/A, #1 and "# of rooms".
+COMMENT = re.compile(r"\s*(#(?![A-Z/0]+[!?]|N/A|\d| of )|//|%\s|```)")
 _LINE_END = re.compile(r"\r\n?|\n")
 _UNCUT = re.compile(r"\d[,;|\t]|[,;|\t]\s*-?\d|^[-\d.\s]+\d$")  # numbers left joined in a cell
 _PIECE = 1 << 16  # characters
@@ -27,21 +28,23 @@ def _pieces(text: str) -> Iterator[str]:
         start = end
 
 
-def _lines(text: str, separator: str = "") -> Iterator[str]:
+def split_lines(text: str, separator: str = "") -> Iterator[str]:
     lines = chain.from_iterable(io.StringIO(piece, newline=None) for piece in _pieces(text))
-    return (line.replace("\t", " ").strip() for line in lines) if separator == " " else lines
+    if separator == " ":
+        return (line.replace("\t", " ").strip() + "\n" for line in lines)
+    return lines
 
 
-def split_rows(text: str, name: str, separator: str, strict: bool = True) -> Iterator[Row]:
+def split_rows(
+    lines: Iterable[str], name: str, separator: str, first: int = 1, strict: bool = True
+) -> Iterator[Row]:
     """The cells of each line. Quoted cells may hold separators and line breaks."""
-    rows = csv.reader(
-        _lines(text, separator), delimiter=separator, skipinitialspace=True, strict=strict
-    )
-    line = 1
+    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    line = first
     try:
         for cells in rows:
             yield line, cells
-            line = rows.line_num + 1
+            line = first + rows.line_num
     except csv.Error as error:
         raise InputError(
             f"Line {line} of {name} has a quotation mark that does not enclose a whole cell, "
@@ -53,7 +56,7 @@ def find_separator(text: str, name: str) -> str:
     """The separator that leaves the fewest numbers joined; the likelier one if several do."""
     if declared := re.match(r'"?sep=([,;|\t])', text):  # Excel's own way to say it
         return declared[1]
-    head = enumerate(islice(_lines(text), 200), 1)
+    head = enumerate(islice(split_lines(text), 200), 1)
     lines = [(n, line) for n, line in head if line.strip() and not COMMENT.match(line)]
     # The last of these lines are the least likely to belong to a title.
     sample = [(n, line[:2000]) for n, line in lines if re.search(r"\d", line)][-15:]
@@ -61,7 +64,8 @@ def find_separator(text: str, name: str) -> str:
         return ","
 
     def cut(line: str, separator: str) -> list[str]:
-        return next(split_rows(line, name, separator, strict=False), (0, []))[1]
+        rows = split_rows(split_lines(line, separator), name, separator, strict=False)
+        return next(rows, (0, []))[1]
 
     def merit(separator: str) -> tuple[float, bool]:
         widths = {len(cut(line[:_PIECE], separator)) for _, line in lines[-15:]}

@@ -1,6 +1,7 @@
 """A file's rows and columns, and the choices that settle how they are read."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
@@ -52,15 +53,23 @@ class Column(Struct, frozen=True, eq=False):
     """The cells of one column as they were written, and their values unless they are text."""
 
     name: str
-    blocks: tuple[str, ...]  # cells joined by line breaks: a string each would cost 50 bytes more
+    # All the columns share these runs of tab-separated rows. A string for each cell would take
+    # several times the memory, and longer to make than the numbers do.
+    blocks: tuple[str, ...]
+    position: int  # of this column in those rows
     named: bool = True  # False if the file gives no name, so that `name` is made up
     numbers: Array | None = None  # NaN where a cell has no value
     dates: bool = False  # whether the numbers are days since 1970
 
-    def cells(self, containing: str = "") -> Iterator[str]:
+    def cells(self) -> Iterator[str]:
         for block in self.blocks:
-            if containing in block:
-                yield from (cell.strip() for cell in block.split("\n") if containing in cell)
+            cells, width = _split(block)
+            yield from map(str.strip, cells[self.position :: width])
+
+
+@lru_cache(maxsize=8)  # each column in turn asks for the first few blocks
+def _split(block: str) -> tuple[list[str], int]:
+    return block.replace("\n", "\t").split("\t"), block.partition("\n")[0].count("\t") + 1
 
 
 class Table(Struct, frozen=True, eq=False):

@@ -1,8 +1,9 @@
 """Turning columns of text into numbers, by the decimal mark and date order that they show."""
 
 import math
-from collections.abc import Generator, Iterator
-from itertools import filterfalse, islice
+from collections.abc import Callable, Generator, Iterable, Iterator
+from functools import cache, partial
+from itertools import compress, filterfalse, islice
 
 import numpy as np
 from msgspec.structs import replace
@@ -11,9 +12,12 @@ from gdstudio.arrays import Array
 from gdstudio.data import cells
 from gdstudio.data.table import Ambiguous, Column, DateOrder, Mark, Table, quoted
 
-_SAMPLE = 200  # cells from which a column's kind, unit and decimal mark are judged
+_SAMPLE = 200  # cells from which a column's kind and unit are judged
+_MARKED = 5_000  # cells with a point, and with a comma, from which the decimal mark is judged
 _MARKS: dict[Mark, str] = {".": "point", ",": "comma"}
 _ORDERS: dict[DateOrder, str] = {"dmy": "day first", "mdy": "month first"}
+
+CellReader = Callable[[str], float | None]
 
 
 def convert(table: Table) -> Iterator[float | Table]:
@@ -21,7 +25,7 @@ def convert(table: Table) -> Iterator[float | Table]:
     units: dict[Column, str] = {}
     dated = []
     for column in table.columns:
-        sample = list(islice(filterfalse(cells.is_blank, column.cells()), _SAMPLE))
+        sample = list(islice(filterfalse(cells.is_blank, filter(None, column.cells())), _SAMPLE))
         if 2 * sum(map(cells.is_number, sample)) >= len(sample) > 0:
             found = [
                 unit for cell in sample if cells.is_number(cell) if (unit := cells.unit_of(cell))
@@ -34,44 +38,48 @@ def convert(table: Table) -> Iterator[float | Table]:
     marks = _decimal_marks(table, units)
     order = table.reading.date_order or (yield from _date_order(table, dated))
 
-    columns = list(table.columns)
-    for index, column in enumerate(columns):
-        if column in units or column in dated:
-            parts = []
-            for block in column.blocks:
-                if column in units:
-                    parts.append(_numbers(block.replace(units[column], ""), marks[column]))
-                else:
-                    days = [cells.to_days(c.strip(), order or "dmy") for c in block.split("\n")]
-                    parts.append(np.array(days, dtype=np.float64))
-                yield (index + len(parts) / len(column.blocks)) / len(columns)
-            columns[index] = replace(column, numbers=np.concatenate(parts), dates=column in dated)
-
     used = sorted(set(marks.values()))
+    blocks: Iterable[str] = table.columns[0].blocks
+    if used == [","] and not dated:  # NumPy reads only decimal points
+        blocks = (block.translate(cells.SWAPPED_MARKS) for block in blocks)
+        marks = dict.fromkeys(marks, ".")
+    readers = {c.position: _number_reader(unit, marks[c]) for c, unit in units.items()}
+    readers |= {c.position: lambda cell: cells.to_days(cell.strip(), order or "dmy") for c in dated}
+    plain = {column.position for column, mark in marks.items() if mark == "."}
+    numbers = yield from _numbers(blocks, len(table.lines), readers, plain)
+    columns = [replace(c, numbers=numbers.get(c.position), dates=c in dated) for c in table.columns]
+
     notes = [f"Numbers were read with a decimal {_MARKS[mark]}." for mark in used]
     notes += [f"{column.name} is in {unit.strip()}." for column, unit in units.items() if unit]
     notes += [f"Dates were read with the {_ORDERS[order]}."] if order and dated else []
     reading = replace(table.reading, decimal=used[0] if len(used) == 1 else None, date_order=order)
-    yield 1.0
     yield replace(table, columns=tuple(columns), reading=reading, notes=(*table.notes, *notes))
 
 
-def _numbers(block: str, mark: Mark) -> Array:
-    """Leave plain numbers to `float`, and take up only the cells at which it stops."""
-    if mark == ",":
-        block = block.translate(cells.SWAP_MARKS)
+def _number_reader(unit: str, mark: Mark) -> CellReader:
+    return lambda cell: cells.to_number(cell.replace(unit, "") if unit else cell, mark)
 
-    texts = block.replace("_", "?").split("\n")  # `float` would read 1_2 as 12
-    remaining = iter(texts)
-    values: list[float | None] = []
-    while len(values) < len(texts):
+
+def _numbers(
+    blocks: Iterable[str], count: int, readers: dict[int, CellReader], plain: set[int]
+) -> Generator[float, None, dict[int, Array]]:
+    """The values at each position. NumPy reads the `plain` ones, far faster, wherever it can."""
+    numbers = np.empty((len(readers), count))
+    load = partial(np.loadtxt, delimiter="\t", comments=None, usecols=list(readers), ndmin=2)
+    done, gapless = 0, plain
+    for block in blocks if readers else ():
+        rows = block.split("\n")
         try:
-            values.extend(map(float, remaining))
+            part = load(rows, converters={i: readers[i] for i in readers if i not in gapless})
         except ValueError:
-            values.append(cells.to_number(texts[len(values)]))
-    numbers = np.array(values, dtype=np.float64)
+            part = load(rows, converters=readers)
+        numbers[:, done : done + len(rows)] = part.T
+        done += len(rows)
+        # A column with a gap in this block is likely to have one in the next.
+        gapless = plain.difference(compress(readers, np.isnan(part).sum(axis=0)))
+        yield done / count
     numbers[np.isinf(numbers)] = math.nan
-    return numbers
+    return dict(zip(readers, numbers, strict=True))
 
 
 def _decimal_marks(table: Table, units: dict[Column, str]) -> dict[Column, Mark]:
@@ -80,12 +88,18 @@ def _decimal_marks(table: Table, units: dict[Column, str]) -> dict[Column, Mark]
         return dict.fromkeys(units, table.reading.decimal)
     proofs: dict[Column, dict[Mark, str]] = {column: {} for column in units}
     doubts: dict[Column, str] = {}
-    for column, unit in units.items():
-        for cell in (cell for mark in _MARKS for cell in islice(column.cells(mark), _SAMPLE)):
-            fits = [m for m in _MARKS if cells.to_number(cell.replace(unit, ""), m) is not None]
+    usual = cache(partial(_is_usual, table.reading.separator))
+    for mark in _MARKS:
+        blocks = (block for block in table.columns[0].blocks if mark in block)
+        rows = (row.split("\t") for block in blocks for row in block.split("\n"))
+        marked = (
+            (c, row[c.position].strip()) for row in rows for c in units if mark in row[c.position]
+        )
+        for column, cell in islice(marked, _MARKED):
+            fits = [m for m in _MARKS if _number_reader(units[column], m)(cell) is not None]
             if len(fits) == 1:
                 proofs[column].setdefault(fits[0], cell)
-            elif fits and not _is_usual(cell, column, table.reading.separator):
+            elif fits and not usual(column, mark):
                 doubts.setdefault(column, cell)
     proven = {mark for proof in proofs.values() for mark in proof}
     marks: dict[Column, Mark] = {}
@@ -103,12 +117,12 @@ def _decimal_marks(table: Table, units: dict[Column, str]) -> dict[Column, Mark]
     return marks
 
 
-def _is_usual(cell: str, column: Column, separator: str | None) -> bool:
+def _is_usual(separator: str | None, column: Column, mark: Mark) -> bool:
     """Whether 1.234 or 1,234 may be read the English way when nothing else decides."""
     if separator in (",", ";"):
         return separator == ","
     # Three fixed decimals give every cell a point; thousands leave the small numbers without.
-    return "." in cell and not any(map(str.isdigit, islice(column.cells(), _SAMPLE)))
+    return mark == "." and not any(map(str.isdigit, islice(column.cells(), _SAMPLE)))
 
 
 def _date_order(table: Table, dated: list[Column]) -> Generator[float, None, DateOrder | None]:

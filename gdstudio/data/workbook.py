@@ -27,7 +27,7 @@ def open_sheet(
             wanted = [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible]
         else:
             wanted = [t for t in titles if t.strip().lower() == reading.sheet.strip().lower()][:1]
-        sheets = [book.get_sheet_by_name(title) for title in wanted]
+        sheets = [book.get_sheet_by_name(title, load_merged_cells=False) for title in wanted]
     except calamine.CalamineError as error:
         raise InputError(
             f"Cannot read {name} as a workbook: it is damaged, locked by a password, "
