@@ -40,7 +40,7 @@ def triangle(objective: FitObjective, point: Array) -> Generator[None, None, Arr
         else:
             residuals, jacobian = objective.jacobian(point, (x, y, np.array(float(len(y)))))
             block = np.column_stack([jacobian, residuals])
-        r = np.linalg.qr(np.vstack([np.linalg.qr(block, "r"), r]), "r")
+        r = np.asarray(np.linalg.qr(np.vstack([np.linalg.qr(block, "r"), r]), "r"))
     if built_in:  # with the column of ones first, the origin touches only the first row
         r[0, 1:] += r[0, 0] * origin
         r[:, :-1] = np.roll(r[:, :-1], -1, axis=1)

@@ -42,4 +42,4 @@ class Probe:
         penalty = np.zeros((len(theta), len(theta)))
         penalty[fit.penalized, fit.penalized] = np.sqrt(2 * fit.function.l2)
         rows = np.vstack([np.sqrt(2 * fit.row_weight(self.batch)) * jacobian, penalty])
-        return np.linalg.qr(rows, "r")
+        return np.asarray(np.linalg.qr(rows, "r"))

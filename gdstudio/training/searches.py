@@ -21,7 +21,7 @@ Search = Callable[[Probe, Array, float, Array, Any], tuple[Array, Any]]
 
 _ENOUGH = 1e-4  # Armijo's rule: the share of the promised drop that a step must deliver
 _TRIES = 100  # halvings or doublings of one step: a factor of 1e30
-_FLAT = 1e-15  # of the largest curvature: a smaller one is rounding
+_FLAT = 1e-15  # of the largest curvature or slope: a smaller one is rounding
 
 
 def line_search(
@@ -122,9 +122,12 @@ def levenberg_marquardt(
             _, singular, rows = np.linalg.svd(root / sizes)
             bends, directions = singular**2, (rows / sizes).T
         slopes = gradient @ directions
+        slopes[np.abs(slopes) < _FLAT * np.abs(slopes).max()] = 0
+        if slopes @ (slopes / bends) <= EPSILON * abs(loss):
+            return theta, trust  # even the undamped step promises nothing
         for failures in range(1, 25):
             lengths = slopes / (bends + damping)
-            promised = lengths @ (slopes - bends * lengths / 2)
+            promised = float(lengths @ (slopes - bends * lengths / 2))
             point = theta - directions @ lengths
             if not promised > EPSILON * abs(loss) or (point == theta).all():
                 break
