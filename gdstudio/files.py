@@ -23,19 +23,28 @@ def read_bytes(path: Path) -> bytes:
 
 def check_writable(path: Path) -> None:
     """Refuse a hopeless destination before any work is spent on it."""
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-    if path.is_dir():
-        raise InputError(f"Cannot write {path}: it is a folder.")
-    if path.exists() and not os.access(path, os.W_OK):
-        raise InputError(f"Cannot write {path}: the file is read-only.")
+    with _explained(path):
+        if not path.parent.is_dir():
+            raise OSError(f"the folder {path.parent} does not exist")
+        if path.is_dir():
+            raise OSError("it is a folder")
+        if not os.access(path if path.exists() else path.parent, os.W_OK):
+            raise OSError(f"the {'file' if path.exists() else 'folder'} is read-only")
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a draft file that takes the place of `path` only once it is complete."""
-    try:
-        check_writable(path)
+    check_writable(path)
+    with _explained(path):
         target = path.resolve()  # write through a link rather than over it
         draft = target.with_name(f".{secrets.token_hex(6)}.part")
         draft.touch(exist_ok=False)
@@ -48,5 +57,3 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

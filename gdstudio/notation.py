@@ -45,3 +45,15 @@ def read_whole(text: str, what: str) -> int:
     if not value.is_integer():
         raise InputError(f"The {what} must be a whole number, not '{text}'.")
     return int(value)
+
+
+def write_range(low: float, high: float) -> str:
+    return f"{exact(low)} to {exact(high)}"
+
+
+def read_range(text: str, what: str) -> tuple[float, float]:
+    """Two numbers as in "-9 to 9", "-9:9" or "-9, 9"."""
+    ends = re.split(r"\s*(?:to|:|;|\.\.+|…)\s*|,?\s+", text.strip())
+    if len(ends) != 2:
+        raise InputError(f"The {what} needs two numbers, as in -10 to 10, not '{text}'.")
+    return read_number(ends[0], what), read_number(ends[1], what)

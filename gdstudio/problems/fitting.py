@@ -125,7 +125,8 @@ def fit_objective(fit: Fit) -> FitObjective:
     data, held_out = _split(fit)
     model = model_of(fit.model, data.inputs, fit.activation)
     function = FitLoss(model, LOSSES[fit.loss], fit.l1, fit.l2)
-    _check_classes(fit, data)
+    for rows in filter(None, (data, held_out)):
+        _check_classes(fit, rows)
 
     x, scaling = model.features(data.x), None
     if x is not data.x and not np.abs(x).max() <= LARGEST_VALUE:

@@ -4,6 +4,7 @@ import numpy as np
 
 from gdstudio.arrays import Array
 from gdstudio.errors import InputError
+from gdstudio.notation import counted
 from gdstudio.problems.fitting import FitObjective
 from gdstudio.problems.objective import Objective
 from gdstudio.training import stopping
@@ -12,16 +13,17 @@ from gdstudio.training.optimizers import OPTIMIZERS
 from gdstudio.training.settings import Training
 from gdstudio.training.steppers import Replayer, Searcher, Stretch
 from gdstudio.training.trajectory import Trajectory
+from gdstudio.work import Work, complete
 
 MOST_VALUES = 50_000_000  # steps × parameters: 400 MB of history
 
 
-def check_history(objective: Objective, training: Training) -> None:
-    most = MOST_VALUES // len(objective.names)
+def check_history(objective: Objective, training: Training, starts: int) -> None:
+    most = MOST_VALUES // (len(objective.names) * starts)
     if training.steps > most:
+        size = counted(len(objective.names), "parameter") + f" and {starts} starts" * (starts > 1)
         raise InputError(
-            f"With {len(objective.names):,} parameters, the number of steps must be at most "
-            f"{most:,}, not {training.steps:,}."
+            f"With {size}, the steps must be at most {most:,}, not {training.steps:,}."
         )
 
 
@@ -58,10 +60,14 @@ class Descent:
         columns = self._params[:n], self._loss[:n], self._gradient_size[:n]
         return Trajectory(*columns, held_out, evaluations, self.batches, self.ending)
 
-    def finish(self) -> Trajectory:
+    def run(self) -> Work[Trajectory]:
         while not self.ending:
             self.advance()
+            yield
         return self.trajectory
+
+    def finish(self) -> Trajectory:
+        return complete(self.run())
 
     @np.errstate(all="ignore")  # overflow is a result here, not a fault
     def advance(self) -> None:

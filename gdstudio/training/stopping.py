@@ -40,7 +40,11 @@ def settled(
         bend = (objective.bend(params[found], slope) * slope).sum(axis=-1)
         found[found] = (slope**2).sum(axis=-1) ** 2 <= 2 * bend * visible[found]
     if found.any():
-        # Such points are very close together, or else on a plateau, so one Hessian serves all.
-        _, drop = newton_step(objective.hessian(params[found][-1]), gradient[found])
+        # A bowl has one Hessian. With many parameters only the last point's can be afforded.
+        one = objective.quadratic or params.shape[-1] > 8
+        if one and not objective.quadratic:
+            found[: np.flatnonzero(found)[-1]] = False
+        hessian = objective.hessian(params[found][-1] if one else params[found])
+        _, drop = newton_step(hessian, gradient[found])
         found[found] = drop <= visible[found]
     return found

@@ -1,6 +1,6 @@
 """The record of a run. Entry 0 is the start, and entry k the state after k updates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -11,6 +11,7 @@ from gdstudio.training.batches import Batches
 from gdstudio.training.stopping import Ending
 
 Unit = Literal["step", "epoch", "evaluation"]
+_COLUMNS = ("params", "loss", "gradient_size", "held_out_loss", "evaluations")
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,16 @@ class Trajectory:
     def own_params(self) -> Array:
         """The parameters in the data's own units."""
         return self.batches.objective.to_own(self.params)
+
+    @property
+    def epoch_losses(self) -> Array:
+        """The loss at the start and after each whole epoch."""
+        return self.loss[:: self.batches.per_epoch]
+
+    def until(self, step: int) -> "Trajectory":
+        """The run as it would have been with that step as its limit."""
+        columns = {k: v[: step + 1] for k in _COLUMNS if (v := getattr(self, k)) is not None}
+        return replace(self, ending="limit", **columns)
 
     def positions(self, unit: Unit) -> Array:
         """Where each entry lies on an axis that counts in `unit`."""

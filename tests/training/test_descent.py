@@ -183,7 +183,6 @@ def test_the_default_rule_is_not_fooled_by_the_flat_loss_of_years():
     assert found.ending == "limit"
 
 
-@pytest.mark.xfail(reason="settled() judges a whole stretch by the Hessian at its last point")
 def test_the_default_rule_does_not_take_a_saddle_for_a_minimum():
     found = run(Surface("saddle"), 0.1, [1, 1e-30])
     assert_allclose(found.params[-1], [0, 2**0.5], atol=1e-6)

@@ -1,0 +1,1 @@
+"""The experiment as a value, the study computed from it, and saving it."""

@@ -1,0 +1,132 @@
+"""An experiment is an immutable value: a problem and its runs. Every edit makes a new one."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gdstudio.errors import InputError, check_range
+from gdstudio.notation import number
+from gdstudio.problems.objective import Objective
+from gdstudio.problems.preparation import objective_of
+from gdstudio.problems.problem import Problem
+from gdstudio.training.descent import check_history
+from gdstudio.training.optimizers import OPTIMIZERS
+from gdstudio.training.schedules import SCHEDULES
+from gdstudio.training.settings import Training
+
+MOST_RUNS = 64
+MOST_STARTS = 200
+
+
+class Run(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    training: Training = Training()
+    name: str = ""  # if empty, the run is named for what sets it apart
+    colour: int = 0  # a place in the palette
+    hidden: bool = False
+    starts: int = 1  # more than one repeats the run from random starts
+
+    def __post_init__(self) -> None:
+        check_range(self.starts, 1, MOST_STARTS, "number of starts")
+
+
+class Experiment(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    problem: Problem
+    runs: tuple[Run, ...] = (Run(),)
+    title: str = ""
+    notes: str = ""
+
+    def __post_init__(self) -> None:
+        check_range(len(self.runs), 1, MOST_RUNS, "number of runs")
+
+    def checked(self) -> Objective:
+        """The problem's objective, once it is sure that every run suits it."""
+        objective = objective_of(self.problem)
+        for run in self.runs:
+            _check(run.training, objective)
+            check_history(objective, run.training, run.starts)
+        return objective
+
+    def with_run(self, index: int, **changes: Any) -> "Experiment":
+        runs = list(self.runs)
+        runs[index] = replace(runs[index], **changes)
+        return replace(self, runs=tuple(runs))
+
+    def with_training(self, index: int, **changes: Any) -> "Experiment":
+        return self.with_run(index, training=replace(self.runs[index].training, **changes))
+
+    def adding(self, run: Run) -> "Experiment":
+        """Append a run, in the first colour that is free."""
+        free = min(set(range(len(self.runs) + 1)) - {other.colour for other in self.runs})
+        return replace(self, runs=(*self.runs, replace(run, colour=free)))
+
+    def without(self, index: int) -> "Experiment":
+        return replace(self, runs=self.runs[:index] + self.runs[index + 1 :])
+
+    def with_problem(self, problem: Problem) -> tuple["Experiment", list[str]]:
+        """Change the problem. Also gives the names of the settings that had to be reset."""
+        objective = objective_of(problem)
+        names, runs, reset = set(objective.names), [], set()
+        for run in self.runs:
+            old, changes = run.training, dict[str, Any]()
+            if not {*old.start, *old.start_ranges} <= names:
+                changes |= {"start": {}, "start_ranges": {}}
+            if isinstance(old.rate, dict) and set(old.rate) != names:
+                changes["rate"] = "auto"
+            if old.batch and not objective.rows:
+                changes["batch"] = None
+            reset |= changes.keys() - {"start_ranges"}
+            runs.append(replace(run, training=replace(old, **changes)))
+        return replace(self, problem=problem, runs=tuple(runs)), sorted(reset)
+
+
+def _check(training: Training, objective: Objective) -> None:
+    rates = training.rate if isinstance(training.rate, dict) else {}
+    listed = ", ".join(objective.names[:12]) + ", …" * (len(objective.names) > 12)
+    for what, given in ("start", {**training.start, **training.start_ranges}), ("rate", rates):
+        if unknown := [name for name in given if name not in objective.names]:
+            raise InputError(f"The {what} names '{unknown[0]}', but the parameters are: {listed}.")
+    if isinstance(training.rate, dict) and (missing := set(objective.names) - rates.keys()):
+        raise InputError(f"The learning rate of {min(missing)} is missing. Give one for: {listed}.")
+    if training.batch and not objective.rows:
+        raise InputError("A surface has no rows to draw a batch from. Give it gradient noise.")
+
+
+def rate_text(training: Training) -> str:
+    if isinstance(training.rate, dict):
+        return "rates " + ", ".join(number(rate) for rate in training.rate.values())
+    return "auto rate" if training.rate == "auto" else f"rate {number(training.rate)}"
+
+
+def _pairs(values: dict[str, float]) -> str:
+    return ", ".join(f"{name} {number(value)}" for name, value in values.items())
+
+
+_TRAITS: tuple[Callable[[Training], str], ...] = (
+    lambda t: OPTIMIZERS[t.optimizer].title,
+    lambda t: rate_text(t) if t.needs_rate else "",
+    lambda t: f"batch {t.batch:,}" if t.batch else "full batch",
+    lambda t: SCHEDULES[t.schedule].title.lower(),
+    lambda t: _pairs(t.settings),
+    lambda t: f"clip {number(t.clip)}" if t.clip else "",
+    lambda t: f"from {_pairs(t.start)}" if 0 < len(t.start) < 4 else "",
+    lambda t: f"seed {t.seed}",
+)
+
+
+def run_names(runs: Sequence[Run]) -> tuple[str, ...]:
+    """A different name for each run: its own, or else the first traits that tell it apart."""
+    names: list[str] = []
+    for run in runs:
+        parts: list[str] = []
+        alike = [other.training for other in runs if other.hidden <= run.hidden and not other.name]
+        for trait in _TRAITS:
+            same = [other for other in alike if trait(other) == trait(run.training)]
+            parts += [trait(run.training)] * (len(same) < len(alike))
+            alike = same
+        plain = run.training.optimizer == "gd"
+        name = run.name or ", ".join(filter(None, parts)) or _TRAITS[plain](run.training)
+        copies = (name, *(f"{name} ({n})" for n in range(2, len(runs) + 2)))
+        names.append(next(copy for copy in copies if copy not in names))
+    return tuple(names)

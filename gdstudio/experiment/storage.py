@@ -1,0 +1,82 @@
+"""The .gdstudio file: one JSON object with the format version, the experiment and the view."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from gdstudio.arrays import Array
+from gdstudio.data.dataset import Values
+from gdstudio.errors import InputError
+from gdstudio.experiment.experiment import Experiment
+from gdstudio.experiment.view import View
+from gdstudio.files import read_bytes, replacing
+from gdstudio.work import Work
+
+SUFFIX = ".gdstudio"
+VERSION = 1
+_INDENT = b"\n" + b" " * 10
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+class Saved(_Versioned, forbid_unknown_fields=True):
+    experiment: Experiment
+    view: View = View()
+
+
+def encode(experiment: Experiment, view: View) -> Iterator[bytes]:
+    """Indented JSON in short pieces, with each row of data on one line. Floats keep every digit."""
+    tables: list[Array] = []
+
+    def set_aside(values: Values) -> list[float]:  # `format` would give every number a line
+        tables.append(values.array)
+        return []
+
+    text = msgspec.json.encode(Saved(VERSION, experiment, view), enc_hook=set_aside)
+    head, *tails = msgspec.json.format(text, indent=2).split(b'"rows": []')
+    yield head
+    for table, tail in zip(tables, tails, strict=True):
+        for at in range(0, len(table), 2000):
+            rows = msgspec.json.encode(table[at : at + 2000].tolist())[1:-1]
+            yield (b"," if at else b'"rows": [') + _INDENT + rows.replace(b"],", b"]," + _INDENT)
+        yield _INDENT[:-2] + b"]" + tail
+    yield b"\n"
+
+
+def decode(content: bytes, name: str) -> tuple[Experiment, View]:
+    try:
+        # Editors may add a byte-order mark or save as UTF-16; `json` knows every JSON encoding.
+        text = content.decode(json.detect_encoding(content))
+        version = msgspec.json.decode(text, type=_Versioned).version
+        if version != VERSION:
+            raise InputError(
+                f"its format version is {version}, and this release reads version {VERSION}. "
+                "A newer release of gdstudio may open it."
+            )
+        saved = msgspec.json.decode(text, type=Saved, dec_hook=_values)
+        saved.experiment.checked()
+    except (msgspec.ValidationError, InputError) as error:
+        raise InputError(f"Cannot open the experiment {name}: {error}") from error
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise InputError(f"{name} is damaged or is not an experiment: {error}") from error
+    return saved.experiment, saved.view
+
+
+def save(path: Path, experiment: Experiment, view: View) -> Work[None]:
+    with replacing(path) as draft, draft.open("wb") as file:
+        for piece in encode(experiment, view):
+            file.write(piece)
+            yield
+
+
+def load(path: Path) -> tuple[Experiment, View]:
+    return decode(read_bytes(path), str(path))
+
+
+def _values(_: type, rows: Any) -> Values:
+    return Values(msgspec.convert(rows, list[list[float]]))
