@@ -1,0 +1,1 @@
+"""The command line: `gdstudio run` computes an experiment without a window or Qt."""

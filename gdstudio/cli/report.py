@@ -1,0 +1,79 @@
+"""A study as JSON, for scripts. A number that is not finite becomes null."""
+
+from typing import Any
+
+import msgspec
+
+from gdstudio.arrays import Array
+from gdstudio.experiment.study import Result, Study
+from gdstudio.experiment.summary import held_out_errors
+from gdstudio.problems.fitting import FitObjective
+
+
+def as_json(report: dict[str, Any]) -> str:
+    return msgspec.json.encode(report, enc_hook=lambda value: value.tolist()).decode()
+
+
+def report_of(study: Study, history: bool) -> dict[str, Any]:
+    objective, optimum, curvature = study.objective, study.optimum, study.curvature
+    problem: dict[str, Any] = {
+        "parameters": objective.names,
+        "rows": objective.rows,
+        "skipped_rows": 0,
+    }
+    if isinstance(objective, FitObjective):
+        data = objective.data
+        problem |= {
+            "skipped_rows": data.skipped_rows,
+            "inputs": data.inputs,
+            "target": data.target,
+            "standardized": objective.scaling is not None,
+            "notes": data.notes,
+        }
+    return {
+        "problem": problem,
+        "optimum": optimum
+        and {
+            "params": _named(study, optimum.own),
+            "loss": optimum.loss,
+            "exact": optimum.exact,
+            "unique": optimum.unique,
+            "standard_errors": None if optimum.errors is None else _named(study, optimum.errors),
+        },
+        "curvature": curvature
+        and {
+            "eigenvalues": curvature.eigenvalues,
+            "condition_number": curvature.condition_number,
+            "max_stable_lr": curvature.max_stable_rate,
+        },
+        "runs": [
+            {"name": study.names[i], **_run(study, study.results[i], history)} for i in study.shown
+        ],
+    }
+
+
+def _run(study: Study, result: Result, history: bool) -> dict[str, Any]:
+    run, verdict, training = result.trajectory, result.verdict, result.training
+    assert verdict
+    report = {
+        "optimizer": training.optimizer,
+        "lr": _named(study, result.rates) if isinstance(training.rate, dict) else result.rates[0],
+        "status": verdict.status,
+        "ended_by": run.ending,
+        "steps": run.steps,
+        "start": _named(study, study.objective.to_own(run.params[0])),
+        "params": _named(study, study.objective.to_own(run.params[-1])),
+        "start_loss": run.loss[0],
+        "loss": run.loss[-1],
+        "first_within_1pct": verdict.first_within_1pct,
+        "holdout": held_out_errors(study, result),
+    }
+    if result.crowd:
+        report["other_starts"] = [_run(study, other, False) for other in result.crowd]
+    if history:
+        report["history"] = {"loss": run.loss, "params": _named(study, run.own_params.T)}
+    return report
+
+
+def _named(study: Study, values: Array) -> dict[str, Any]:
+    return dict(zip(study.objective.names, values, strict=True))

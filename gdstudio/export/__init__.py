@@ -1,0 +1,1 @@
+"""Writing plots and tables to files, with or without a window."""

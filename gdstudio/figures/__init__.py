@@ -1,0 +1,1 @@
+"""What each plot shows, said once as marks. The window and the exporter only draw them."""

@@ -1,0 +1,141 @@
+"""The loss over the parameters, with each run's path."""
+
+import numpy as np
+
+from gdstudio.arrays import Array
+from gdstudio.experiment.view import Box
+from gdstudio.figures.curve import curve
+from gdstudio.figures.extent import extent
+from gdstudio.figures.marks import (
+    DASHED,
+    Axis,
+    Field,
+    Figure,
+    Line,
+    Mark,
+    Playhead,
+    Text,
+)
+from gdstudio.figures.paths import cast, crowds, titled
+from gdstudio.figures.scene import Scene
+from gdstudio.notation import number
+from gdstudio.problems.fitting import FitObjective
+from gdstudio.problems.terrain import SurfaceObjective
+
+_MOST_ROWS = 2000  # a landscape that must visit every row for every pixel uses a sample
+_SHADINGS = {"log": "", "linear": ", linear scale", "relative": " ÷ its maximum"}
+
+
+def landscape(scene: Scene) -> Figure:
+    objective = scene.study.objective
+    if len(objective.names) == 1:
+        return curve(scene)
+    plane = scene.plane
+    box = scene.view.ranges.get("landscape") or extent(scene)
+    field, sampled = _field(scene)
+    paths = [plane.flatten(run.trajectory.params).T for run in scene.runs]
+    trails, actors, handles = cast(scene, paths, lambda points: plane.flatten(points).T)
+    sliced = len(objective.names) > 2
+
+    def moving(playhead: Playhead) -> list[Mark]:
+        return [*actors(playhead), *([_slice_note(scene, playhead)] if sliced else [])]
+
+    def readout(x: float, y: float) -> str:
+        names = [objective.names[i] for i in plane.pair] if plane.pair else ["u", "v"]
+        loss = float(field.height(np.array([x, y])))
+        return f"{names[0]} {number(x)}   {names[1]} {number(y)}   loss {number(loss)}"
+
+    kind = "Slice of the " + objective.loss_label if sliced else objective.loss_label.capitalize()
+    kind += _SHADINGS[scene.view.shading] + f" on {_MOST_ROWS:,} sampled rows" * sampled
+    return Figure(
+        Axis(plane.labels[0], box[0]),
+        Axis(plane.labels[1], box[1]),
+        titled(scene, kind),
+        field,
+        [*_curvature_axes(scene, box), *crowds(scene, lambda points: plane.flatten(points).T)],
+        trails,
+        moving,
+        round=bool(plane.pair) and (objective.scaling is not None or _is_classic(scene)),
+        handles=handles if plane.pair else None,
+        readout=readout,
+    )
+
+
+def _is_classic(scene: Scene) -> bool:
+    objective = scene.study.objective
+    return isinstance(objective, SurfaceObjective) and objective.classic is not None
+
+
+def _field(scene: Scene) -> tuple[Field, bool]:
+    objective, optimum, plane = scene.study.objective, scene.study.optimum, scene.plane
+    batch = objective.whole
+    sampled = isinstance(objective, FitObjective) and len(batch[0]) > max(
+        _MOST_ROWS, 2 * len(plane.origin)
+    )
+    if sampled:
+        rows = np.random.default_rng(0).choice(objective.rows, _MOST_ROWS, replace=False)
+        batch = (*objective.batch(rows)[:-1], batch[-1])  # they stand for all the rows
+
+    def slope(points: Array) -> Array:
+        return np.asarray(objective.slope(plane.lift(points), batch)[1] @ plane.basis.T)
+
+    view, palette = scene.view, scene.palette
+    floor = optimum.loss if optimum and plane.pair else None
+    return Field(
+        (
+            objective,
+            plane.origin.tobytes(),
+            plane.basis.tobytes(),
+            view.shading,
+            view.arrows,
+            palette,
+        ),
+        lambda points: objective.loss(plane.lift(points), batch),
+        objective.cost_of(batch),
+        floor,
+        view.shading,
+        palette,
+        slope if view.arrows else None,
+    ), sampled
+
+
+def _curvature_axes(scene: Scene, box: Box) -> list[Mark]:
+    """The directions in which the bowl bends most and least, with how much."""
+    study, plane, palette = scene.study, scene.plane, scene.palette
+    if not (scene.view.curvature_axes and study.optimum and study.curvature and plane.pair):
+        return []
+    bends, directions = np.linalg.eigh(plane.basis @ study.curvature.hessian @ plane.basis.T)
+    centre, spans = plane.flatten(study.optimum.point), np.ptp(box, axis=1)
+    marks: list[Mark] = []
+    for bend, direction in zip(bends, directions.T, strict=True):
+        reach = direction / np.abs(direction / spans).max()  # one view's width or height
+        x, y = (centre + np.outer([-3, 3], reach)).T
+        inwards = np.sign(reach @ ((np.mean(box, axis=1) - centre) / spans**2)) or -1
+        label = (centre + 0.3 * inwards * reach).tolist()
+        marks.append(Line(x, y, palette.ink, 1.0, DASHED, 0.7))
+        marks.append(
+            Text(
+                label[0],
+                label[1],
+                f"curvature {number(bend, 3)}",
+                palette.ink,
+                0.5,
+                (0, -11),
+                halo=palette.ground,
+            )
+        )
+    return marks
+
+
+def _slice_note(scene: Scene, playhead: Playhead) -> Text:
+    run, plane = scene.selected, scene.plane
+    step = run.step_at(playhead)
+    with np.errstate(all="ignore"):
+        shadow = plane.lift(plane.flatten(run.trajectory.params[step]))
+    on_slice = float(scene.study.objective.loss(shadow))
+    note = f"True loss {number(run.trajectory.loss[step])}; on this slice {number(on_slice)}"
+    if not plane.pair:
+        note += f", which holds {plane.share:.1%} of the path"
+    return Text(
+        0, 0, note, scene.palette.ink, 0, (8, 13), halo=scene.palette.ground, in_corner=True
+    )

@@ -1,0 +1,40 @@
+"""Colour belongs to runs; everything else is quiet."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Palette:
+    ground: str
+    ink: str
+    muted: str
+    faint: str
+    contour: str
+    relief: tuple[str, ...]  # from the lowest loss to the highest
+    classes: tuple[str, ...]  # from class 0, through undecided, to class 1
+    runs: tuple[str, ...]  # mostly Okabe and Ito's, which colour-blind readers can tell apart
+
+    def run(self, colour: int) -> str:
+        return self.runs[colour % len(self.runs)]
+
+
+LIGHT = Palette(
+    ground="#ffffff",
+    ink="#1d2433",
+    muted="#5b6579",
+    faint="#c9cfda",
+    contour="#56688a",
+    relief=("#fdfef6", "#e9f3ea", "#d3e4e6", "#bacddf", "#a4b9d5"),
+    classes=("#cfe0f2", "#ffffff", "#fbe3c8"),
+    runs=("#7b4f9d", "#009e73", "#0072b2", "#d55e00", "#cc79a7", "#b88a00", "#3ba7e0", "#5c5c5c"),
+)
+DARK = Palette(
+    ground="#181c24",
+    ink="#e8ebf2",
+    muted="#a3acbf",
+    faint="#434b5c",
+    contour="#9db0d3",
+    relief=("#46585c", "#374a55", "#2b3a4c", "#222d40", "#1a2233"),
+    classes=("#1f3a58", "#20242c", "#56381c"),
+    runs=("#b98ee0", "#2fd0a0", "#56b4e9", "#ff8a3d", "#f09ac8", "#f0d442", "#a5dcff", "#c4c4c4"),
+)

@@ -1,0 +1,94 @@
+"""What stands on a landscape: paths, starts, balls and landmarks."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from gdstudio.arrays import Array
+from gdstudio.figures.marks import (
+    Handles,
+    Line,
+    Mark,
+    Playhead,
+    Points,
+    Text,
+    Trail,
+)
+from gdstudio.figures.scene import Scene, Shown, told_apart
+from gdstudio.notation import counted, number
+from gdstudio.problems.truth import true_point
+
+
+def cast(
+    scene: Scene, paths: Sequence[Array], flatten: Callable[[Array], Array]
+) -> tuple[list[Trail], Callable[[Playhead], list[Mark]], Handles]:
+    """The runs' trails; the starts, landmarks and balls that stand on them; the starts' handles."""
+    palette, runs = scene.palette, scene.runs
+    lines = told_apart([run.line(x, y) for run, (x, y) in zip(runs, paths, strict=True)])
+    starts = {
+        (float(x[0]), float(y[0])): run.index for run, (x, y) in zip(runs, paths, strict=True)
+    }
+    fixed = _landmarks(scene, flatten)
+    x, y = np.array(list(starts)).reshape(-1, 2).T
+    handles = Handles(np.array(list(starts.values())), x, y)
+    if starts:
+        fixed.append(Points(x, y, palette.ink, 9, "square", palette.ground))
+        fixed.append(Text(x[-1], y[-1], "start", palette.ink, 0.5, (0, 17), halo=palette.ground))
+
+    def actors(playhead: Playhead) -> list[Mark]:
+        marks = list(fixed)
+        for run, (x, y) in zip(runs, paths, strict=True):
+            if run.selected:
+                marks[:0] = _last_steps(run, x, y, playhead)
+            marks.append(run.ball(x, y, playhead, palette.ground))
+        return marks
+
+    return (
+        [Trail(line, run.step_at) for run, line in zip(runs, lines, strict=True)],
+        actors,
+        handles,
+    )
+
+
+def _last_steps(run: Shown, x: Array, y: Array, playhead: Playhead) -> list[Mark]:
+    """Dots on the recent steps show the pace, and the latest stands out of a dense trail."""
+    step = run.step_at(playhead)
+    recent, latest = slice(max(0, step - 30), step), slice(max(0, step - 1), step + 1)
+    return [run.line(x[latest], y[latest]), Points(x[recent], y[recent], run.colour, 5)]
+
+
+def _landmarks(scene: Scene, flatten: Callable[[Array], Array]) -> list[Mark]:
+    study, ink, ground = scene.study, scene.palette.ink, scene.palette.ground
+    marks: list[Mark] = []
+    if (truth := true_point(study.objective)) is not None:
+        x, y = flatten(truth[None])[:, 0]
+        marks.append(Points(x, y, ground, 13, "diamond", ink))
+        marks.append(
+            Text(x, y, "true line" if len(truth) == 2 else "truth", ink, 1, (-13, 0), halo=ground)
+        )
+    if optimum := study.optimum:
+        x, y = flatten(np.array([optimum.point, *optimum.twins]))
+        name = "best fit" if study.objective.rows else "minimum"
+        name = name if optimum.unique else f"one {name} of many"
+        name = name if optimum.exact else f"{name} found"
+        marks.append(Points(x, y, ink, 19, "star", ground))
+        marks.append(
+            Text(x[0], y[0], f"{name}, loss {number(optimum.loss)}", ink, 0, (15, 0), halo=ground)
+        )
+    return marks
+
+
+def crowds(scene: Scene, flatten: Callable[[Array], Array]) -> list[Mark]:
+    marks: list[Mark] = []
+    for run in scene.runs:
+        paths = [flatten(result.trajectory.params) for result in run.result.crowd]
+        marks += [Line(x, y, run.colour, 1.0, opacity=0.4, escapes=run.diverged) for x, y in paths]
+        if paths:
+            x, y = np.transpose([path[:, 0] for path in paths])
+            marks.append(Points(x, y, run.colour, 5, "square", opacity=0.7))
+    return marks
+
+
+def titled(scene: Scene, kind: str) -> str:
+    run = scene.selected
+    return f"{kind}  ·  {run.name}: {counted(run.trajectory.steps, 'iteration')}"

@@ -1,0 +1,112 @@
+"""Putting marks into a viewport. What comes out is in pixels, ready for either renderer."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gdstudio.arrays import Array, Indices
+from gdstudio.figures.marks import Arrows, Image, Line, Mark, Points, Rule, Text
+from gdstudio.figures.thinning import ink, thin
+from gdstudio.figures.viewport import Viewport
+
+AHEAD = 0.3  # the opacity of a trail beyond the playhead
+LETTER = 6.6  # a typical letter's width
+_DENSE = 6000  # pixels of ink from which a wide line would be a blot, and slow to draw
+
+
+@dataclass(frozen=True, eq=False)
+class Strokes:
+    segments: Array  # rows of (x0, y0, x1, y1)
+    ends: Indices  # the step at which each segment ends
+    style: Line
+
+    def count_until(self, step: int) -> int:
+        return int(np.searchsorted(self.ends, step, "right"))
+
+    def joined(self, start: int = 0, stop: int | None = None) -> Array:
+        """Some segments as one list of points, with a row of NaN wherever the pen lifts."""
+        segments = self.segments[start:stop]
+        lifts = np.ones(len(segments), bool)
+        lifts[1:] = (np.abs(segments[1:, :2] - segments[:-1, 2:]) > 1e-6).any(axis=1)
+        points = np.hstack([np.full((len(segments), 2), np.nan), segments]).reshape(-1, 3, 2)
+        return np.asarray(points[np.column_stack([lifts, lifts, np.ones_like(lifts)])][1:])
+
+
+Placed = Strokes | Points | Text | Image
+
+
+def place(mark: Mark, viewport: Viewport) -> list[Placed]:
+    match mark:
+        case Line():
+            return [strokes(mark, viewport)]
+        case Rule():
+            at = np.full(2, mark.value)
+            x, y = (at, viewport.y.range) if mark.axis == "x" else (viewport.x.range, at)
+            return [strokes(Line(np.array(x), np.array(y), mark.colour, 1.0, mark.dash), viewport)]
+        case Arrows():
+            return [_arrows(mark, viewport)]
+        case Points():
+            return [_points(mark, viewport)]
+        case Text():
+            return _text(mark, viewport)
+        case Image():
+            x, y = viewport.to_pixels(*mark.box)
+            return [replace(mark, box=((float(x[0]), float(x[1])), (float(y[1]), float(y[0]))))]
+
+
+def strokes(line: Line, viewport: Viewport) -> Strokes:
+    segments, ends = thin(line, viewport)
+    dense = line.width > 1 and ink(segments) > _DENSE
+    return Strokes(segments, ends, replace(line, width=1.0) if dense else line)
+
+
+@np.errstate(all="ignore")
+def _arrows(mark: Arrows, viewport: Viewport) -> Strokes:
+    tail, tip = (
+        x + 1j * y
+        for x, y in (
+            viewport.to_pixels(mark.x, mark.y),
+            viewport.to_pixels(mark.x + mark.dx, mark.y + mark.dy),
+        )
+    )
+    length = np.abs(tip - tail)
+    barb = (tail - tip) / length * np.minimum(0.4 * length, 3 + 3 * mark.width)
+    turn, gap = np.exp(0.45j), np.full(len(tip), np.nan)
+    path = np.column_stack([tail, tip, gap, tip + barb * turn, tip, tip + barb / turn, gap]).ravel()
+    x, y = viewport.to_data(path.real, path.imag)
+    return strokes(Line(x, y, mark.colour, mark.width, opacity=mark.opacity), viewport)
+
+
+def _points(mark: Points, viewport: Viewport) -> Points:
+    x, y = viewport.to_pixels(np.atleast_1d(mark.x), np.atleast_1d(mark.y))
+    inside = (x > -1) & (x < viewport.width + 1) & (y > -1) & (y < viewport.height + 1)
+    if mark.pinned and not inside[0] and not np.isnan(x[0]) and not np.isnan(y[0]):
+        edge = np.array([viewport.width, viewport.height])
+        away = np.clip([x[0], y[0]], -1e150, 1e150) - edge / 2
+        reach = np.abs(away) / np.maximum(edge / 2 - mark.size, 1)
+        # Beyond one edge only, it keeps its place along that edge.
+        along = reach.min() <= 1 and (viewport.x.whole or reach.max() < 3)
+        at = edge / 2 + away / (np.maximum(reach, 1) if along else reach.max())
+        towards = away * (reach > 1) if along else away
+        angle = math.degrees(math.atan2(towards[1], towards[0]))
+        return replace(mark, x=at[:1], y=at[1:], symbol="pointer", angle=angle, size=mark.size + 2)
+    return replace(mark, x=x[inside], y=y[inside])
+
+
+def _text(mark: Text, viewport: Viewport) -> list[Placed]:
+    if mark.in_corner:
+        x, y = mark.x * viewport.width, mark.y * viewport.height
+    else:
+        x, y = map(float, viewport.to_pixels(mark.x, mark.y))
+    if not (0 <= x <= viewport.width and 0 <= y <= viewport.height):
+        return []
+    (right, down), align, width = mark.offset, mark.align, LETTER * len(mark.text)
+    if not mark.angle:  # keep it within the plot
+        if align == 0 and x + right + width > viewport.width and x > viewport.width / 2:
+            right, align = -right, 1.0
+        if align == 0.5:
+            x = min(max(x, width / 2), viewport.width - width / 2)
+        if not 8 < y + down < viewport.height - 8:
+            down = -down
+    return [replace(mark, x=x + right, y=y + down, align=align)]

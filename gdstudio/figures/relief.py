@@ -1,0 +1,141 @@
+"""Surveying a field: shading, labelled contours and arrows for the part in view."""
+
+import math
+from collections.abc import Generator, Sequence
+from functools import cache
+
+import contourpy
+import numpy as np
+from numpy.typing import NDArray
+
+from gdstudio.arrays import Array
+from gdstudio.figures.marks import Arrows, Field, Image, Line, Mark, Text
+from gdstudio.figures.placing import LETTER
+from gdstudio.figures.scale import Scale, distinct_labels, roundest
+from gdstudio.figures.viewport import Viewport
+
+_BUDGETS = (2e6, 2e7, 2e8)  # numbers handled by each pass, from a first look to the last
+_SLICE = 500_000  # numbers handled between two yields
+_LEVELS = 10
+
+
+def survey(
+    field: Field, viewport: Viewport, finest: float = 1.6
+) -> Generator[list[Mark] | None, None, None]:
+    """Yield ever sharper reliefs, down to `finest` pixels a cell, and None between them."""
+    pixels = np.array([viewport.width, viewport.height])
+    cells = [max(finest, math.sqrt(pixels.prod() * field.cost / budget)) for budget in _BUDGETS]
+    for cell in sorted(set(cells), reverse=True):
+        columns, rows = np.maximum(pixels / cell, 8).astype(int)
+        x, y = np.linspace(*viewport.x.range, columns), np.linspace(*viewport.y.range, rows)
+        heights, step = np.empty((rows, columns)), max(1, _SLICE // (columns * field.cost))
+        for at in range(0, rows, step):
+            heights[at : at + step] = field.height(grid(x, y[at : at + step]))
+            yield None
+        yield _relief(field, viewport, x, y, heights)
+
+
+def grid(x: Array, y: Array) -> Array:
+    return np.stack(np.broadcast_arrays(x, y[:, None]), axis=-1)
+
+
+def shaded(x: Array, y: Array, shares: Array, colours: tuple[str, ...]) -> Image:
+    """Colour a grid of values from 0 to 1. NaN is left clear."""
+    levels = np.nan_to_num(np.clip(shares[::-1], 0, 1) * 255, nan=256).astype(np.intp)
+    dx, dy = (x[1] - x[0]) / 2, (y[1] - y[0]) / 2
+    pixels = _ramp(colours).take(levels, axis=0)
+    return Image(pixels, ((x[0] - dx, x[-1] + dx), (y[0] - dy, y[-1] + dy)))
+
+
+@cache
+def _ramp(colours: tuple[str, ...]) -> NDArray[np.uint8]:
+    stops = np.array([list(bytes.fromhex(colour[1:] + "ff")) for colour in colours])
+    places = np.linspace(0, len(stops) - 1, 256)
+    ramp = np.column_stack([np.interp(places, range(len(stops)), part) for part in stops.T])
+    return np.vstack([ramp, np.zeros(4)]).round().astype(np.uint8)
+
+
+def contours(x: Array, y: Array, heights: Array, levels: Sequence[float]) -> list[Array]:
+    """For each level its points, with a row of NaN between separate lines."""
+    tracer = contourpy.contour_generator(x, y, heights, line_type="ChunkCombinedNan")
+    found = [tracer.lines(level)[0][0] for level in levels]
+    return [np.empty((0, 2)) if points is None else np.array(points) for points in found]
+
+
+@np.errstate(all="ignore")
+def _relief(field: Field, viewport: Viewport, x: Array, y: Array, heights: Array) -> list[Mark]:
+    heights = np.where(np.abs(heights) < 1e300, heights, np.nan)
+    seen = heights[~np.isnan(heights)]
+    if not len(seen) or np.ptp(seen) <= 1e-14 * np.abs(seen).max():
+        return [shaded(x, y, heights * 0 + 0.5, field.palette.relief)]
+    unit = np.abs(seen).max() if field.shading == "relative" else 1.0
+    heights, seen = heights / unit, seen / unit
+    low, high = seen.min(), seen.max()
+
+    if field.shading == "log":
+        # The log of the height above the floor. The offset keeps the floor itself from being -∞.
+        floor = (
+            low if field.floor is None or field.floor < 2 * low - high else min(field.floor, low)
+        )
+        offset = max(
+            np.quantile(seen[:: 1 + len(seen) // 5000], 0.015) - floor, 1e-9 * (high - floor)
+        )
+        bottom, top = np.log([low - floor + offset, high - floor + offset])
+        shares = (np.log(heights - floor + offset) - bottom) / (top - bottom)
+        bands = (np.arange(_LEVELS)[:, None] + [0.3, 0.99]) / (_LEVELS + 0.3)  # one level in each
+        bounds = np.exp(bottom + bands * (top - bottom)) + floor - offset
+        levels = [roundest(a, b) for a, b in bounds.tolist()]
+    else:
+        shares = (heights - low) / (high - low)
+        levels = [value for value, _ in Scale().ticks(low, high, _LEVELS + 2, whole=False)]
+
+    lines = contours(x, y, heights, levels)
+    labels = _label(lines, distinct_labels(levels), viewport, field.palette.contour)
+    return [
+        shaded(x, y, shares, field.palette.relief),
+        *(Line(line[:, 0], line[:, 1], field.palette.contour, 1.0, opacity=0.45) for line in lines),
+        *labels,
+        *_arrows(field, viewport),
+    ]
+
+
+def _label(lines: list[Array], texts: list[str], viewport: Viewport, colour: str) -> list[Text]:
+    """Label each contour where there is room, and cut it out from under its label."""
+    labels: list[Text] = []
+    taken: list[tuple[complex, float]] = []
+    for line, text in zip(lines[::-1], texts[::-1], strict=True):
+        x, y = viewport.to_pixels(line[:, 0], line[:, 1])
+        spots, half = x + 1j * y, 0.45 * LETTER * len(text) + 3
+        edge = np.minimum(np.minimum(x, viewport.width - x), np.minimum(y, viewport.height - y))
+        breaks = [-1, *np.flatnonzero(np.isnan(x)), len(x)]
+        pieces = sorted(map(range, np.add(breaks[:-1], 1), breaks[1:]), key=len)[:-4:-1]
+        for piece in pieces:
+            index = np.array(piece[3:-3], int)
+            if np.abs(np.diff(spots[index])).sum() < 8 * half:
+                continue
+            free = edge[index] > half + 4
+            for spot, radius in taken:
+                free &= np.abs(spots[index] - spot) > half + radius
+            if free.any():
+                # Labels that gather at one height read across the lines like a scale.
+                index = index[free]
+                best = index[np.abs(y[index] - 0.4 * viewport.height).argmin()]
+                angle = math.degrees(np.angle(spots[best + 3] - spots[best - 3]))
+                upright, at = (angle + 90) % 180 - 90, line[best]
+                labels.append(Text(at[0], at[1], text, colour, 0.5, angle=upright, small=True))
+                taken.append((spots[best], half))
+                line[np.abs(spots - spots[best]) < half] = np.nan
+    return labels
+
+
+def _arrows(field: Field, viewport: Viewport) -> list[Mark]:
+    """The way that a step would go from each of a grid of points."""
+    if not field.slope:
+        return []
+    x, y = np.meshgrid(np.arange(22, viewport.width, 38.0), np.arange(22, viewport.height, 38.0))
+    points = np.column_stack(viewport.to_data(x.ravel(), y.ravel()))
+    downhill = -field.slope(points)
+    pixel = np.ptp(viewport.box, axis=1) / (viewport.width, viewport.height)
+    way = 16 * downhill / np.hypot(*(downhill / pixel).T)[:, None]
+    (x, y), (dx, dy) = (points - way / 2).T, way.T
+    return [Arrows(x, y, dx, dy, field.palette.contour, opacity=0.8)]

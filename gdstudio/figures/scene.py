@@ -1,0 +1,149 @@
+"""A study as seen through a view: what every plot is made from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gdstudio.analysis.plane import Plane, pair_plane, path_plane
+from gdstudio.arrays import Array
+from gdstudio.experiment.study import Result, Study
+from gdstudio.experiment.view import Box, View
+from gdstudio.figures.marks import Entry, Line, Playhead, Points
+from gdstudio.figures.palette import LIGHT, Palette
+from gdstudio.problems.fitting import FitObjective
+from gdstudio.training.trajectory import Trajectory, Unit
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    """A run on show."""
+
+    index: int
+    name: str
+    colour: str
+    selected: bool
+    result: Result
+    unit: Unit
+
+    @property
+    def trajectory(self) -> Trajectory:
+        return self.result.trajectory
+
+    @property
+    def diverged(self) -> bool:
+        verdict = self.result.verdict
+        if verdict:
+            return verdict.status == "diverged"
+        return not self.trajectory.loss[-1] <= self.trajectory.loss[0]
+
+    def step_at(self, playhead: Playhead) -> int:
+        return self.trajectory.step_at(playhead, self.unit)
+
+    def line(self, x: Array, y: Array) -> Line:
+        return Line(x, y, self.colour, 2.2 if self.selected else 1.4, escapes=self.diverged)
+
+    def ball(self, x: Array, y: Array, playhead: Playhead, ground: str, size: float = 10) -> Points:
+        """Where the run is at the playhead, or last was if it has overflowed."""
+        step = self.step_at(playhead)
+        step -= bool(step and np.isnan([x[step], y[step]]).any())
+        size += 2 * self.selected
+        return Points(x[step], y[step], self.colour, size, outline=ground, pinned=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    study: Study
+    view: View
+    palette: Palette = LIGHT
+
+    @cached_property
+    def selected(self) -> Shown:
+        """The selected run, even if it is hidden."""
+        return self._shown(min(self.view.selected, len(self.study.results) - 1), selected=True)
+
+    @cached_property
+    def runs(self) -> list[Shown]:
+        """The runs on show, with the selected one last so that it is drawn on top."""
+        others = [self._shown(i) for i in self.study.shown if i != self.selected.index]
+        return others + [self.selected] * (self.selected.index in self.study.shown)
+
+    @property
+    def legend(self) -> list[Entry]:
+        return [Entry(run.name, run.colour) for run in sorted(self.runs, key=lambda run: run.index)]
+
+    def moment(self, playhead: Playhead) -> str:
+        """Such as "step 14 of 2,000"."""
+        end = self.study.end(self.view.unit)
+        now, end_text = (
+            f"{value:,.3f}".rstrip("0").rstrip(".")
+            for value in (end if playhead is None else min(playhead, end), end)
+        )
+        return f"{self.view.unit} {now} of {end_text}"
+
+    def caption(self, playhead: Playhead) -> str:
+        title, moment = self.study.experiment.title, self.moment(playhead)
+        return f"{title}: {moment}" if title else moment.capitalize()
+
+    @cached_property
+    def plane(self) -> Plane:
+        """What the landscape shows of two or more parameters."""
+        objective, optimum, wanted = self.study.objective, self.study.optimum, self.view.plane
+        names, path = objective.names, self.selected.trajectory.params
+        pair = (0, 1)
+        if isinstance(wanted, tuple) and set(wanted) <= set(names) and wanted[0] != wanted[1]:
+            pair = names.index(wanted[0]), names.index(wanted[1])
+        elif len(names) > 2 and (wanted == "path" or not optimum):
+            return path_plane(path)
+        through = optimum.point if optimum else path[0 if self.selected.diverged else -1]
+        return pair_plane(objective, pair, through)
+
+    def ranges_that_suit(self, study: Study, view: View) -> dict[str, Box]:
+        """Which of the chosen ranges still make sense once the problem has changed."""
+        old, new = self.study.objective, study.objective
+        kept = dict(view.ranges) if old.labels == new.labels else {}
+        if isinstance(old, FitObjective) and isinstance(new, FitObjective):
+            same_columns = (old.data.inputs, old.data.target) == (new.data.inputs, new.data.target)
+            box = view.ranges.get("fit")
+            rows = new.data.rows.array[:, :2]
+            if (
+                box
+                and same_columns
+                and _holds(box, rows.min(axis=0))
+                and _holds(box, rows.max(axis=0))
+            ):
+                kept["fit"] = box
+            else:
+                kept.pop("fit", None)
+        box = kept.get("landscape")
+        if box and study.optimum and len(new.names) == 2 and not _holds(box, study.optimum.point):
+            del kept["landscape"]
+        return {name: box for name, box in kept.items() if name in ("landscape", "fit")}
+
+    def _shown(self, index: int, selected: bool = False) -> Shown:
+        study = self.study
+        colour = self.palette.run(study.experiment.runs[index].colour)
+        return Shown(
+            index, study.names[index], colour, selected, study.results[index], self.view.unit
+        )
+
+
+def _holds(box: Box, point: Array) -> bool:
+    return all(low <= value <= high for (low, high), value in zip(box, point, strict=True))
+
+
+def told_apart(lines: list[Line]) -> list[Line]:
+    """Break up each line that would hide an earlier one, so that both colours show."""
+    samples = []
+    for line in lines:
+        some = np.linspace(0, len(line.x) - 1, 12).astype(int)
+        samples.append(np.nan_to_num(np.append(line.x[some], line.y[some]), posinf=0, neginf=0))
+    result = []
+    for i, line in enumerate(lines):
+        with np.errstate(over="ignore"):
+            covers = sum(
+                bool((np.abs(samples[i] - other) <= 2e-3 * np.abs(other)).all())
+                for other in samples[:i]
+            )
+        result.append(replace(line, dash=(3 / covers, 3)) if covers else line)
+    return result

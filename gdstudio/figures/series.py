@@ -1,0 +1,139 @@
+"""Plots over the course of training: the loss, the gradient's size and the parameters."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gdstudio.arrays import Array
+from gdstudio.experiment.view import Range
+from gdstudio.figures.marks import (
+    DASHED,
+    DOTTED,
+    SOLID,
+    Axis,
+    Dash,
+    Entry,
+    Figure,
+    Mark,
+    Playhead,
+    Rule,
+)
+from gdstudio.figures.scale import Scale
+from gdstudio.figures.scene import Scene, Shown, told_apart
+from gdstudio.notation import number
+
+_UNITS = {"step": "step", "epoch": "epoch", "evaluation": "evaluations of the loss or gradient"}
+_DASHES: tuple[Dash, ...] = (SOLID, DASHED, DOTTED, (6, 2, 1, 2), (9, 3), (1, 1))
+
+Series = tuple[Shown, Array, Dash]
+
+
+def loss(scene: Scene) -> Figure:
+    study, palette = scene.study, scene.palette
+    series: list[Series] = [(run, run.trajectory.loss, SOLID) for run in scene.runs]
+    key: list[Entry] = []
+    marks: list[Mark] = []
+    best: list[float] = []
+    if study.optimum:
+        # A best loss of zero would stretch a logarithmic axis down to the rounding error.
+        zero = abs(study.optimum.loss) <= 1e-12 * study.objective.scale
+        best = [] if zero and scene.view.log_values else [study.optimum.loss]
+        marks = [Rule("y", value, palette.muted, DASHED) for value in best]
+        key = [Entry("best loss", palette.muted, DASHED) for value in best]
+    held = [(run, run.trajectory.held_out_loss) for run in scene.runs]
+    series += [(run, values, DOTTED) for run, values in held if values is not None]
+    if len(series) > len(scene.runs):
+        key.append(Entry("held-out", palette.muted, DOTTED))
+    figure = _over_time(
+        scene, "loss", study.objective.loss_label, series, scene.view.log_values, best
+    )
+    return replace(figure, marks=[*marks, *figure.marks], key=key)
+
+
+def gradient(scene: Scene) -> Figure:
+    series = [(run, run.trajectory.gradient_size, SOLID) for run in scene.runs]
+    return _over_time(scene, "gradient", "length of the gradient", series, scene.view.log_values)
+
+
+def parameters(scene: Scene) -> Figure:
+    """In the data's own units. With more than two, only the selected run's first few."""
+    names, optimum, muted = scene.study.objective.names, scene.study.optimum, scene.palette.muted
+    shown = list(enumerate(_DASHES[: len(names)]))
+    runs = scene.runs if len(names) <= 2 else [scene.selected]
+    series = [(run, run.trajectory.own_params[:, i], dash) for run in runs for i, dash in shown]
+    best = optimum.own[: len(shown)].tolist() if optimum else []
+    label = "value" if len(shown) == len(names) else f"the first {len(shown)} of {len(names)}"
+    figure = _over_time(scene, "parameters", label, series, False, best)
+    rules = [Rule("y", value, scene.palette.faint) for value in best]
+    key = [Entry(names[i], muted, dash) for i, dash in shown]
+    return replace(figure, marks=[*rules, *figure.marks], key=key)
+
+
+def _over_time(
+    scene: Scene,
+    name: str,
+    label: str,
+    series: Sequence[Series],
+    log: bool,
+    also: Sequence[float] = (),
+) -> Figure:
+    view, palette = scene.view, scene.palette
+    end = max(scene.study.end(view.unit), 1.0)
+    first = min((run.trajectory.position(1, "epoch") for run in scene.runs), default=1.0)
+    time = Scale(view.log_steps, first if view.unit == "epoch" else 1.0)
+    scale, heights = _heights(series, log, also)
+    box = view.ranges.get(name) or (time.padded(0, end, 0.03), heights)
+    if scale.log and not scale.knee and box[1][0] <= 0:  # a range chosen on another scale
+        box = (box[0], heights)
+
+    places = [run.trajectory.positions(view.unit) for run, _, _ in series]
+    lines = told_apart(
+        [
+            replace(run.line(x, y), dash=dash, escapes=False)
+            for x, (run, y, dash) in zip(places, series, strict=True)
+        ]
+    )
+
+    def moving(playhead: Playhead) -> list[Mark]:
+        now = end if playhead is None else min(playhead, end)
+        balls = [
+            run.ball(x, y, playhead, palette.ground, 7)
+            for x, (run, y, dash) in zip(places, series, strict=True)
+            if dash == SOLID or name == "parameters"
+        ]
+        return [Rule("x", now, palette.muted), *balls]
+
+    return Figure(
+        Axis(_UNITS[view.unit], box[0], time, whole=True),
+        Axis(label, box[1], scale),
+        marks=lines,
+        moving=moving,
+        readout=lambda x, y: f"{view.unit} {number(max(x, 0), 3)}   {number(y)}",
+    )
+
+
+def _heights(series: Sequence[Series], log: bool, also: Sequence[float]) -> tuple[Scale, Range]:
+    """A scale and range for the values. A diverging run leaves it rather than wrecking it."""
+    parts = [np.array(also, float)]
+    for run, values, _ in series:
+        if run.diverged:
+            usual = max(abs(values[0]), *np.abs(also), 0.0) or 1.0
+            limit = (30 if log else 2) * usual if np.isfinite(usual) else 1.0
+            values = np.clip(values[np.isfinite(values)], -limit, limit)
+        if len(values):
+            low, high = values.min(), values.max()
+            tiny = values.min(where=values > 0, initial=np.inf) if low <= 0 else low
+            parts.append(np.array([low, high, tiny]))
+    seen = np.concatenate(parts)
+    seen = seen[np.isfinite(seen)]
+    if not seen.any():
+        return Scale(), (-1.0, 1.0)
+    low, high = float(seen.min()), float(seen.max())
+    knee = 0.0
+    if log and low < 0:
+        knee = 10 ** np.floor(np.log10(0.01 * float(np.abs(seen).max()) + 1e-300))
+    elif log and low == 0:
+        knee = max(float(seen[seen > 0].min()), 1e-30 * high, 1e-300)
+    scale = Scale(log, knee)
+    return scale, scale.padded(low, high, 0.06)

@@ -1,0 +1,55 @@
+"""How many steps a run takes from each of many starts."""
+
+import numpy as np
+
+from gdstudio.figures.marks import Axis, Entry, Figure, Line, Mark, Points, Text
+from gdstudio.figures.scale import Scale
+from gdstudio.figures.scene import Scene
+from gdstudio.notation import number
+
+
+def spread(scene: Scene) -> Figure:
+    """A row for each run, and in it a dot for each start, piled where counts are alike."""
+    palette, marks, every = scene.palette, list[Mark](), [0.0]
+    runs = sorted((run for run in scene.runs if run.result.crowd), key=lambda run: -run.index)
+    counts = [
+        np.array([r.trajectory.steps for r in (run.result, *run.result.crowd)], float)
+        for run in runs
+    ]
+    every = np.concatenate(counts).tolist() if counts else every
+    across = Scale().padded(min(every), max(every), 0.08)
+    for row, (run, steps) in enumerate(zip(runs, counts, strict=True)):
+        results = (run.result, *run.result.crowd)
+        done = np.array([bool(r.verdict and r.verdict.status == "converged") for r in results])
+        bins = ((steps - across[0]) / np.ptp(across) * 50).astype(int)
+        pile = np.array([(bins[:i] == b).sum() for i, b in enumerate(bins)])
+        y = row + 0.1 + pile * min(0.08, 0.55 / max(pile.max(), 1))
+        summary = (
+            f"{run.name}: {done.sum()} of {len(done)} converge; {number(steps.min())} to "
+            f"{number(steps.max())} steps, median {number(float(np.median(steps)))}"
+        )
+        marks += [
+            Line(np.array(across), np.full(2, float(row)), palette.faint, 1.0),
+            Points(steps[done], y[done], run.colour, 7, outline=palette.ground),
+            Points(steps[~done], y[~done], run.colour, 7, "ring"),
+            Text(
+                0,
+                1 - (row + 0.85) / len(runs),
+                summary,
+                palette.ink,
+                0,
+                (8, 0),
+                small=True,
+                in_corner=True,
+            ),
+        ]
+    box = scene.view.ranges.get("spread")
+    return Figure(
+        Axis("steps until the run ended", box[0] if box else across, whole=True),
+        Axis("starts", (0, max(len(runs), 1)), ticked=False),
+        marks=marks,
+        key=[
+            Entry("converged", palette.muted, symbol="circle"),
+            Entry("did not", palette.muted, symbol="ring"),
+        ],
+    )
