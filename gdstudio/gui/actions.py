@@ -1,0 +1,132 @@
+"""The table of everything in the menus. Buttons and the list of shortcuts come from it too."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtWidgets import QApplication
+
+from gdstudio.gui import commands
+from gdstudio.gui.dialogs import about
+
+if TYPE_CHECKING:
+    from gdstudio.gui.window import MainWindow
+
+
+@dataclass(frozen=True)
+class Action:
+    title: str
+    do: Callable[[MainWindow], object]
+    keys: str = ""
+    on: Callable[[MainWindow], bool] | None = None  # whether it is ticked, if it can be
+    applies: Callable[[MainWindow], object] = lambda window: True
+
+
+def _switch(title: str, field: str, change: Callable[..., None] | None = None) -> Action:
+    def on(window: MainWindow) -> bool:
+        return bool(getattr(window.session.view, field))
+
+    def do(window: MainWindow) -> None:
+        (change or type(window.session).look)(window.session, **{field: not on(window)})
+
+    return Action(title, do, on=on)
+
+
+def _shading(title: str, value: str) -> Action:
+    return Action(
+        title, lambda w: w.session.look(shading=value), on=lambda w: w.session.view.shading == value
+    )
+
+
+def _unit(title: str, unit: Any) -> Action:
+    return Action(
+        title,
+        lambda w: commands.count_in(w.session, unit),
+        on=lambda w: w.session.view.unit == unit,
+    )
+
+
+def _theme(title: str, choice: str) -> Action:
+    return Action(title, lambda w: w.set_theme(choice), on=lambda w: w.theme == choice)
+
+
+ACTIONS = {
+    "open": Action("&Open experiment…", lambda w: w.documents.choose_experiment(), "Ctrl+O"),
+    "open-data": Action("Open &data…", lambda w: w.documents.choose_data(), "Ctrl+Shift+O"),
+    "save": Action("&Save", lambda w: w.documents.save(), "Ctrl+S"),
+    "save-as": Action("Save &as…", lambda w: w.documents.save(elsewhere=True), "Ctrl+Shift+S"),
+    "export": Action("&Export…", lambda w: w.export_dialog.present(), "Ctrl+E"),
+    "quit": Action("&Quit", lambda w: w.close(), "Ctrl+Q"),
+    "copy": Action(
+        "&Copy plot", lambda w: commands.copy_plot(w.status, w.plots.in_focus), "Ctrl+C"
+    ),
+    "paste": Action(
+        "&Paste data", lambda w: w.documents.take(QApplication.clipboard().mimeData()), "Ctrl+V"
+    ),
+    "edit-points": Action(
+        "Edit p&oints",
+        lambda w: w.edit_points(),
+        "Ctrl+P",
+        lambda w: w.plots.point_editing.on,
+        lambda w: w.plots.point_editing.possible,
+    ),
+    "shade-log": _shading("Logarithmic shading", "log"),
+    "shade-linear": _shading("Linear shading", "linear"),
+    "shade-relative": _shading("Divided by its maximum", "relative"),
+    "arrows": _switch("Downhill arrows", "arrows"),
+    "curvature-axes": _switch("Curvature axes", "curvature_axes"),
+    "log-values": _switch("Logarithmic loss", "log_values", commands.rescale),
+    "log-steps": _switch("Logarithmic steps", "log_steps", commands.rescale),
+    "count-steps": _unit("Count steps", "step"),
+    "count-epochs": _unit("Count epochs", "epoch"),
+    "count-evaluations": _unit("Count evaluations", "evaluation"),
+    "fit-views": Action("&Fit all plots", lambda w: w.session.look(ranges={}), "Ctrl+0"),
+    "theme-system": _theme("As the system", "system"),
+    "theme-light": _theme("Light", "light"),
+    "theme-dark": _theme("Dark", "dark"),
+    "play": Action("&Play or pause", lambda w: w.playback.toggle(), "Space"),
+    "forward": Action("One step &forward", lambda w: w.playback.step(True), "Right"),
+    "back": Action("One step &back", lambda w: w.playback.step(False), "Left"),
+    "epoch-forward": Action(
+        "One epoch forward", lambda w: w.playback.step(True, True), "Shift+Right"
+    ),
+    "epoch-back": Action("One epoch back", lambda w: w.playback.step(False, True), "Shift+Left"),
+    "first": Action("First step", lambda w: w.playback.go(0.0), "Home"),
+    "last": Action("Last step", lambda w: w.playback.go(None), "End"),
+    "add": Action("&Add a run", lambda w: commands.add_run(w.session), "Ctrl+N"),
+    "duplicate": Action(
+        "&Duplicate the run", lambda w: commands.duplicate_run(w.session), "Ctrl+D"
+    ),
+    "hide": Action(
+        "&Hide or show the run", lambda w: commands.toggle_hidden(w.session), "Ctrl+Shift+H"
+    ),
+    "remove": Action("&Remove the run", lambda w: commands.remove_run(w.session), "Ctrl+Del"),
+    "next-run": Action(
+        "Select the next run", lambda w: commands.select_next(w.session, 1), "Ctrl+Down"
+    ),
+    "previous-run": Action(
+        "Select the previous run", lambda w: commands.select_next(w.session, -1), "Ctrl+Up"
+    ),
+    "reroll": Action("Re-roll a random start", lambda w: w.run_dock.start.reroll(), "Ctrl+R"),
+    "race": Action("Ra&ce optimizers…", lambda w: w.race()),
+    "shortcuts": Action("&Keyboard and mouse", about.show_shortcuts, "F1"),
+    "about": Action("&About", about.show_about),
+}
+
+# A dash is a dividing line, and a name that is in no table above is filled in by `Menus`.
+MENUS = {
+    "&File": "open open-data recent - save save-as - export - quit",
+    "&Edit": "undo redo - copy paste - edit-points",
+    "&View": "Landscape Axes fit-views - docks - Theme",
+    "&Run": "play forward back epoch-forward epoch-back first last - "
+    "add duplicate hide remove next-run previous-run - reroll race",
+    "&Lessons": "lessons",
+    "&Help": "shortcuts about",
+}
+SUBMENUS = {
+    "Landscape": "shade-log shade-linear shade-relative - arrows curvature-axes",
+    "Axes": "log-values log-steps - count-steps count-epochs count-evaluations",
+    "Theme": "theme-system theme-light theme-dark",
+}

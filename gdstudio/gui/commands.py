@@ -1,0 +1,77 @@
+"""What the menu items do that takes more than a line."""
+
+from msgspec.structs import replace
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QApplication
+
+from gdstudio.errors import InputError
+from gdstudio.experiment.experiment import Run
+from gdstudio.figures.scene import Scene
+from gdstudio.gui.session import Session
+from gdstudio.gui.status import Status
+from gdstudio.training.settings import Training
+from gdstudio.training.trajectory import Unit
+
+
+def add_run(session: Session) -> None:
+    """A default run, from the selected run's start and with its steps."""
+    old = session.training
+    training = Training(
+        steps=old.steps, start=old.start, start_ranges=old.start_ranges, start_seed=old.start_seed
+    )
+    _append(session, "Add a run", Run(training))
+
+
+def duplicate_run(session: Session) -> None:
+    run = session.experiment.runs[session.selected]
+    _append(session, "Duplicate a run", replace(run, hidden=False, name=""))
+
+
+def _append(session: Session, name: str, run: Run) -> None:
+    session.edit(name, session.experiment.adding(run), select=len(session.experiment.runs))
+
+
+def remove_run(session: Session) -> None:
+    index, count = session.selected, len(session.experiment.runs)
+    if count == 1:
+        raise InputError("An experiment needs one run. Add another before removing this one.")
+    session.edit("Remove a run", session.experiment.without(index), select=min(index, count - 2))
+
+
+def toggle_hidden(session: Session) -> None:
+    hidden = session.experiment.runs[session.selected].hidden
+    edited = session.experiment.with_run(session.selected, hidden=not hidden)
+    session.edit("Show a run" if hidden else "Hide a run", edited)
+
+
+def select_next(session: Session, by: int) -> None:
+    session.look(selected=(session.selected + by) % len(session.experiment.runs))
+
+
+def count_in(session: Session, unit: Unit) -> None:
+    """Change the playhead's unit, keeping the selected run at the step that it is on."""
+    playhead = session.view.playhead
+    if session.scene and playhead is not None:
+        run = session.scene.selected
+        playhead = run.trajectory.position(run.step_at(playhead), unit)
+    rescale(session, unit=unit, playhead=playhead)
+
+
+def rescale(session: Session, **changes: object) -> None:
+    """Change the axes of the plots over time. Ranges chosen on the old ones no longer apply."""
+    timed = ("loss", "gradient", "parameters")
+    session.look(ranges={k: v for k, v in session.view.ranges.items() if k not in timed}, **changes)
+
+
+def copy_plot(status: Status, name: str) -> None:
+    from gdstudio.export.options import Options
+    from gdstudio.gui.dialogs.export import picture
+
+    def done(png: bytes) -> None:
+        QApplication.clipboard().setImage(QImage.fromData(png))
+        status.say(f"Copied the {name} plot.")
+
+    def start(scene: Scene) -> None:
+        status.perform("Copying", picture(scene, Options(name)), done)
+
+    status.session.when_settled(start)

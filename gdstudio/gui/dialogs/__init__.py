@@ -1,0 +1,1 @@
+"""Dialogs for what comes in and goes out. None of them blocks the window."""

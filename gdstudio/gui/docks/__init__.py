@@ -1,0 +1,1 @@
+"""The docks in which the problem and the selected run are set."""

@@ -1,0 +1,42 @@
+"""Starting the application."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gdstudio.errors import InputError
+from gdstudio.gui.system import obstacle
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+
+def application() -> "QApplication":
+    if reason := obstacle():
+        raise InputError(reason)
+    from PySide6.QtWidgets import QApplication
+
+    app = QApplication.instance() or QApplication(sys.argv[:1])
+    assert isinstance(app, QApplication)
+    app.setOrganizationName("gdstudio")
+    app.setApplicationName("gdstudio")
+    return app
+
+
+def launch(path: Path | None) -> int:
+    if path and not path.is_file():
+        raise InputError(f"Cannot open {path}: there is no such file.")
+    app = application()
+    from gdstudio.gui.faults import report_faults
+    from gdstudio.gui.window import MainWindow
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would otherwise swallow Ctrl+C
+    window = MainWindow()
+    report_faults(window)
+    window.show()
+    if path:
+        window.documents.open(path)
+    else:
+        window.recovery.recover()
+    return app.exec()

@@ -1,0 +1,131 @@
+"""Painting placed marks with Qt."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap, QPolygonF
+
+from gdstudio.figures.marks import Dash, Image, Points, Symbol, Text, outline_of
+from gdstudio.figures.placing import Placed, Strokes
+from gdstudio.figures.thinning import ink
+
+_SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+
+
+def blank(width: float, height: float, ratio: float) -> QPixmap:
+    pixmap = QPixmap(max(1, round(width * ratio)), max(1, round(height * ratio)))
+    pixmap.setDevicePixelRatio(ratio)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    return pixmap
+
+
+def pen(colour: str, width: float, dash: Dash = ()) -> QPen:
+    made = QPen(
+        QColor(colour), width, c=Qt.PenCapStyle.FlatCap if dash else Qt.PenCapStyle.RoundCap
+    )
+    made.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+    if dash:
+        made.setDashPattern(list(dash))
+    return made
+
+
+def paint(painter: QPainter, marks: Iterable[Placed], font: QFont) -> None:
+    painter.setRenderHints(_SMOOTH)
+    for mark in marks:
+        match mark:
+            case Strokes():
+                paint_strokes(painter, mark)
+            case Points():
+                _points(painter, mark)
+            case Text():
+                _text(painter, mark, font)
+            case Image():
+                _image(painter, mark)
+        painter.setOpacity(1)
+
+
+def paint_strokes(
+    painter: QPainter, strokes: Strokes, start: int = 0, stop: int | None = None
+) -> None:
+    style, segments = strokes.style, strokes.segments[start:stop]
+    if not len(segments):
+        return
+    line = pen(style.colour, style.width, style.dash)
+    line.setCosmetic(style.width <= 1 and not style.dash)  # Qt has a far faster way with hairlines
+    painter.setRenderHints(_SMOOTH)
+    painter.setOpacity(style.opacity)
+    painter.setPen(line)
+    if style.dash or style.width <= 1 or ink(segments) < 2500:
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        x, y = strokes.joined(start, stop).T
+        painter.drawPath(pg.arrayToQPath(x, y, connect="finite"))
+    else:  # a wide path that crosses itself is slow to fill; separate segments are not
+        painter.drawLines([QLineF(*segment) for segment in segments.tolist()])
+
+
+def _points(painter: QPainter, points: Points) -> None:
+    ratio = painter.device().devicePixelRatioF()
+    stamp = _stamp(
+        points.symbol, points.size, points.colour, points.outline, round(points.angle), ratio
+    )
+    half = stamp.width() / ratio / 2
+    painter.setOpacity(points.opacity)
+    for x, y in (np.column_stack([points.x, points.y]) - half).tolist():
+        painter.drawImage(QPointF(x, y), stamp)
+
+
+@lru_cache(maxsize=256)
+def _stamp(
+    symbol: Symbol, size: float, colour: str, outline: str, angle: int, ratio: float
+) -> QImage:
+    """A symbol drawn once, to be copied wherever it stands."""
+    side = 2 * int(0.7 * size + 2)
+    image = blank(side, side, ratio).toImage()
+    with QPainter(image) as painter:
+        painter.setRenderHints(_SMOOTH)
+        painter.translate(side / 2, side / 2)
+        if symbol == "ring":
+            painter.setPen(pen(colour, 1.6))
+        else:
+            painter.setPen(pen(outline, 1.2) if outline else QPen(Qt.PenStyle.NoPen))
+            painter.setBrush(QColor(colour))
+        corners = outline_of(symbol, angle)
+        if corners is None:
+            painter.drawEllipse(QPointF(), size / 2, size / 2)
+        else:
+            painter.drawPolygon(QPolygonF([QPointF(*corner) for corner in corners * size]))
+    return image
+
+
+def _text(painter: QPainter, text: Text, font: QFont) -> None:
+    painter.save()
+    font = QFont(font)
+    font.setPointSizeF(font.pointSizeF() * (0.88 if text.small else 1))
+    painter.setFont(font)
+    painter.translate(text.x, text.y)
+    painter.rotate(text.angle)
+    metrics = painter.fontMetrics()
+    width, height = metrics.horizontalAdvance(text.text), metrics.height()
+    box = QRectF(-text.align * width - 3, -height / 2, width + 6, height)
+    if text.halo:
+        halo = QColor(text.halo)
+        halo.setAlphaF(0.7)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(halo)
+        painter.drawRoundedRect(box, 3, 3)
+    painter.setPen(QColor(text.colour))
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text.text)
+    painter.restore()
+
+
+def _image(painter: QPainter, image: Image) -> None:
+    (left, right), (top, bottom) = image.box
+    if max(right - left, bottom - top) < 1e6:  # an old picture, while a deep zoom is redrawn
+        pixels = np.ascontiguousarray(image.pixels)
+        height, width, _ = pixels.shape
+        picture = QImage(pixels.data, width, height, QImage.Format.Format_RGBA8888)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, image.smooth)
+        painter.drawImage(QRectF(left, top, right - left, bottom - top), picture)

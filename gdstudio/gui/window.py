@@ -1,0 +1,159 @@
+"""The main window. It only wires the parts together."""
+
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, QEvent, QObject, QSettings, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
+
+from gdstudio.experiment.lessons import FIRST, lesson
+from gdstudio.gui.dialogs.messages import tell
+from gdstudio.gui.docks.problem import ProblemDock
+from gdstudio.gui.docks.run import RunDock
+from gdstudio.gui.documents import Documents
+from gdstudio.gui.lesson_strip import LessonStrip
+from gdstudio.gui.menus import Menus
+from gdstudio.gui.plotting.area import PlotArea
+from gdstudio.gui.recovery import Recovery
+from gdstudio.gui.runs_table import RunsPanel
+from gdstudio.gui.session import Document, Session
+from gdstudio.gui.status import Status
+from gdstudio.gui.theme import apply_theme, icon, palette_for
+from gdstudio.gui.transport import Playback, Transport
+from gdstudio.gui.widgets import column
+
+if TYPE_CHECKING:
+    from gdstudio.gui.dialogs.export import ExportDialog
+
+
+class MainWindow(QMainWindow):
+    session: Session
+    status: Status
+    documents: Documents
+    playback: Playback
+    plots: PlotArea
+    run_dock: RunDock
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.theme = str(QSettings().value("theme", "system"))
+        apply_theme(palette := palette_for(self.theme))
+        experiment, view = lesson(FIRST)
+        self.session = session = Session(
+            experiment, view, Document(experiment, lesson=FIRST), palette
+        )
+        session.setParent(self)
+        self.status = Status(session)
+        self.setStatusBar(self.status)
+        self.documents, self.recovery = Documents(self.status), Recovery(session)
+        self.playback, self.menus = Playback(session), Menus(self)
+        self.problem_dock, self.run_dock = ProblemDock(session), RunDock(session)
+        self.strip, self.plots = LessonStrip(session), PlotArea(session)
+        self.transport = Transport(self.playback, self.menus.actions)
+        self.runs = RunsPanel(session, self.menus.actions)
+        self._lay_out()
+        self.menus.build()
+
+        self._may_close = False
+        self.setAcceptDrops(True)
+        self.setWindowIcon(icon("gdstudio"))
+        self.status.refused.connect(partial(tell, self))
+        self.problem_dock.wants_held_out_file.connect(self.documents.choose_held_out)
+        self.problem_dock.form.installEventFilter(self)
+        self.documents.saved.connect(self._retitle)
+        self.documents.saved.connect(self.recovery.keep)
+        session.edited.connect(self._retitle)
+        QApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
+        self._retitle()
+        self.strip.refresh()
+        self.plots.setFocus()
+
+    def _lay_out(self) -> None:
+        upper, lower = QWidget(), QSplitter(childrenCollapsible=False)
+        upper.setLayout(
+            column(self.strip, self.plots, self.transport, stretch=self.plots, spacing=5)
+        )
+        lower.addWidget(self.runs)
+        centre = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        centre.setContentsMargins(0, 0, 8, 0)
+        centre.addWidget(upper)
+        centre.addWidget(lower)
+        centre.setStretchFactor(0, 1)
+        centre.setSizes([600, 7 * (self.fontMetrics().height() + 5)])
+        self.setCentralWidget(centre)
+        for dock in (self.problem_dock, self.run_dock):
+            self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, dock)
+        self.resize((self.screen().availableSize() - QSize(8, 32)).boundedTo(QSize(1440, 900)))
+        for key, restore in ("geometry", self.restoreGeometry), ("docks", self.restoreState):
+            if isinstance(state := QSettings().value(key), QByteArray):
+                restore(state)
+
+    @cached_property
+    def export_dialog(self) -> "ExportDialog":
+        from gdstudio.gui.dialogs.export import ExportDialog
+
+        return ExportDialog(self.status)
+
+    def race(self) -> None:
+        from gdstudio.gui.dialogs.race import RaceDialog
+
+        RaceDialog(self.status).open()
+
+    def edit_points(self) -> None:
+        self.plots.bring_up("fit")
+        self.plots.point_editing.switch(not self.plots.point_editing.on)
+
+    def set_theme(self, choice: str) -> None:
+        self.theme = choice
+        QSettings().setValue("theme", choice)
+        apply_theme(palette := palette_for(choice))
+        self.session.recolour(palette)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """The problem's dock takes the height that it needs, and leaves the rest to the run's."""
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
+            both = self.problem_dock.height() + self.run_dock.height()
+            wanted = min(
+                self.problem_dock.wanted_height + 4,
+                max(both // 2, both - self.run_dock.wanted_height),
+            )
+            if wanted != self.problem_dock.height():
+                self.resizeDocks(
+                    [self.problem_dock, self.run_dock],
+                    [wanted, both - wanted],
+                    Qt.Orientation.Vertical,
+                )
+        return False
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls() or event.mimeData().hasText():
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.acceptProposedAction()
+        self.documents.take(event.mimeData())
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.session.unsaved and not self._may_close:
+            event.ignore()
+            self.documents.when_safe(self.close_now, closing=True)
+            return
+        self.playback.pause()
+        self.session.worker.stop()
+        self.recovery.discard()
+        QSettings().setValue("geometry", self.saveGeometry())
+        QSettings().setValue("docks", self.saveState())
+
+    def close_now(self) -> None:
+        """Close without asking about unsaved changes."""
+        self._may_close = True
+        self.close()
+
+    def _follow_system(self) -> None:
+        self.set_theme(self.theme)
+
+    def _retitle(self) -> None:
+        name = self.documents.name.replace("[*]", "[*][*]")  # Qt's mark for unsaved changes
+        self.setWindowTitle(f"{name}[*] – Gradient Descent Studio")
+        self.setWindowModified(self.session.unsaved)

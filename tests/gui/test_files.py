@@ -1,0 +1,136 @@
+import csv
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtWidgets import QApplication, QDialog
+
+from gdstudio.gui.dialogs.importing import ImportDialog
+
+RIDES = "km;minutes\n2,0;11\n5,0;21\n8,0;28\n12,0;42\n"
+BEST = [3.0410958904109573, 4.972602739726041]
+
+
+def export(user, what, path, kind=None):
+    user.press("Ctrl+E")
+    dialog = user.dialog(QDialog)
+    user.choose("What", what, dialog)
+    if kind:
+        user.choose("Format", kind, dialog)
+    user.click("Export…", dialog)
+    user.pick_file(path)
+    return dialog
+
+
+def test_the_overview_is_exported_at_the_playhead(user, tmp_path):
+    user.press("Right")
+    export(user, "overview", tmp_path / "plot.svg", "svg")
+    assert "step 15 of 2,000" in (tmp_path / "plot.svg").read_text("utf-8")
+
+
+def test_a_plot_is_exported_as_a_picture_and_copied(user, tmp_path):
+    export(user, "loss", tmp_path / "loss")
+    with Image.open(tmp_path / "loss.png") as image:
+        assert image.size == (7 * 192, 5 * 192)
+    user.press("Ctrl+C")
+    assert QApplication.clipboard().image().width() == 7 * 192
+
+
+def test_an_export_waits_for_the_runs(user, tmp_path):
+    user.choose("Lesson", "mini-batches")
+    user.type("Steps", "60000", wait=False)
+    user.window.export_dialog.write(tmp_path / "steps.csv")
+    user.wait()
+    with (tmp_path / "steps.csv").open() as file:
+        assert sum(row["run"] == "batch 16" for row in csv.DictReader(file)) == 60_001
+
+
+def test_a_cancelled_export_leaves_the_old_file_and_no_other(user, tmp_path):
+    user.choose("Lesson", "standardize")
+    user.type("Steps", "1000000")
+    (path := tmp_path / "out" / "steps.csv").parent.mkdir()
+    path.write_text("old")
+    user.window.export_dialog.write(path)
+    user.qtbot.waitUntil(user.window.status.cancel.isVisible)
+    user.click("Cancel")
+    assert [(file.name, file.read_text()) for file in path.parent.iterdir()] == [
+        ("steps.csv", "old")
+    ]
+
+
+def test_a_folder_that_cannot_be_written_is_named_and_the_choices_stay(user, tmp_path):
+    user.press("Ctrl+E")
+    dialog = user.dialog(QDialog)
+    dialog.write(tmp_path / "no" / "plot.png")
+    assert "does not exist" in user.errors(dialog)[0]
+    assert dialog.isVisible()
+
+
+def test_a_missing_experiment_gets_one_message(user, tmp_path):
+    user.window.documents.open(tmp_path / "gone.gdstudio")
+    assert "gone.gdstudio" in user.answer("Ok")
+    assert user.cell(1, "Within 1% at") == "step 721"
+
+
+def test_a_file_opened_with_the_defaults_ends_at_the_answer_with_its_names(user, tmp_path):
+    (tmp_path / "rides.csv").write_text(RIDES)
+    user.click("Open data…")
+    user.pick_file(tmp_path / "rides.csv")
+    user.click("Open", user.dialog(ImportDialog))
+    assert user.session.result.trajectory.own_params[-1] == pytest.approx(BEST)
+    figure = user.canvas("fit").figure
+    assert (figure.x.label, figure.y.label) == ("km", "minutes")
+
+
+def test_pasted_text_with_an_ambiguous_date_gets_a_question(user):
+    QApplication.clipboard().setText("day\theight\n01/02/2024\t1\n02/02/2024\t3\n03/02/2024\t5\n")
+    user.press("Ctrl+V")
+    dialog = user.dialog(ImportDialog)
+    assert "01/02/2024" in user.errors(dialog)[0]
+    assert not dialog.go.isEnabled()
+    user.click(dict(dialog.question.choices)["dmy"], dialog)
+    user.click("Open", dialog)
+    assert user.session.study.optimum.own == pytest.approx([2, 1])
+    assert user.session.unsaved  # pasted data is nowhere else
+
+
+def test_saved_work_reopens_with_the_same_numbers_and_view(new_user, tmp_path):
+    user = new_user()
+    user.type("Batch", "2")
+    user.press("Right")
+    user.press("Ctrl+S")
+    user.pick_file(tmp_path / "mine")
+    before = user.session.result.trajectory.loss
+    assert user.window.close()
+
+    user = new_user()
+    user.window.documents.open(user.window.documents.recent[0])
+    user.wait()
+    np.testing.assert_array_equal(user.session.result.trajectory.loss, before)
+    assert user.session.view.playhead == 15
+
+
+def test_closing_with_unsaved_changes_asks_first(user, tmp_path):
+    user.type("Learning rate", "0.002")
+    user.window.close()
+    user.answer("Cancel")
+    assert user.window.isVisible()
+    user.window.close()
+    user.answer("Save")
+    user.pick_file(tmp_path / "kept.gdstudio")
+    assert not user.window.isVisible()
+    assert "0.002" in (tmp_path / "kept.gdstudio").read_text("utf-8")
+
+
+def test_unsaved_work_is_recovered_after_a_crash_but_not_taken_from_a_live_window(new_user):
+    first = new_user()
+    first.type("Learning rate", "0.002")
+    first.window.recovery.keep()
+    first.wait()
+    second = new_user()
+    second.window.recovery.recover()
+    assert not second.session.unsaved
+    first.window.recovery._lock.unlock()  # as the death of its process would
+    second.window.recovery.recover()
+    second.wait()
+    assert (second.cell(3, "Run"), second.session.unsaved) == ("rate 0.002", True)
