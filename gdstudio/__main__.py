@@ -11,6 +11,7 @@ USAGE = """Watch gradient descent, step through it frame by frame, and export th
 
   gdstudio [FILE]                open the window, on an experiment or a data file if given
   gdstudio run [FILE] [options]  compute without a window; see gdstudio run --help
+  gdstudio map [FILE] [options]  the same, over a grid of one or two settings
   gdstudio --version"""
 
 
@@ -23,6 +24,10 @@ def main(arguments: list[str] | None = None) -> int:
             from gdstudio.cli.run import run
 
             run(rest)
+        elif first == "map":
+            from gdstudio.cli.map import map_command
+
+            map_command(rest)
         elif first in ("-h", "--help"):
             print(USAGE)
         elif first == "--version":

@@ -31,6 +31,7 @@ def auto_rate(
     curvature: Curvature | None,
 ) -> Work[float]:
     """A safe, fast rate. Where theory cannot vouch for it, a short trial run does."""
+    training = replace(training, mistake="", branch=None)
     batches = Batches(objective, training.batch, training.seed)
     rate = _guess(objective, training, batches, start, optimum, curvature)
     stability = stability_of(training, batches, curvature)

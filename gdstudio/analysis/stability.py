@@ -61,7 +61,7 @@ def stability_of(
 ) -> Stability | None:
     """None for an optimizer that adapts its steps, and where nothing bends upwards."""
     bound = OPTIMIZERS[training.optimizer].bound
-    if bound is None or curvature is None or curvature.eigenvalues[-1] <= 0:
+    if bound is None or training.mistake or curvature is None or curvature.eigenvalues[-1] <= 0:
         return None
     plain = training.schedule == "constant" and not training.clip
     bowl = batches.objective.quadratic and curvature.eigenvalues[0] >= 0

@@ -38,8 +38,9 @@ def verdict_of(
         load, direction = stability.stiffest(rates)
         with np.errstate(all="ignore"):
             excited = load > 1 + 1e-12 and direction @ objective.slope(end[0])[1] != 0
-        theory = 1 if excited and trajectory.steps else -1
-    samples = loss[None, sampled_steps(trajectory.steps)]
+        theory = 1 if excited and trajectory.steps > trajectory.branched else -1
+    own = loss[trajectory.branched :]  # a branch is judged on its own steps
+    samples = own[None, sampled_steps(len(own) - 1)]
     (status,) = judge(objective, optimum, start, end, samples, np.array([theory]))
 
     first = None

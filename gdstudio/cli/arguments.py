@@ -8,6 +8,7 @@ from gdstudio.errors import InputError
 from gdstudio.experiment.lessons import LESSONS
 from gdstudio.problems.losses import LOSSES
 from gdstudio.problems.surfaces import GALLERY
+from gdstudio.training.mistakes import MISTAKES
 from gdstudio.training.optimizers import OPTIMIZERS
 from gdstudio.training.schedules import SCHEDULES
 
@@ -67,6 +68,7 @@ def experiment_parser(command: str, description: str) -> Parser:
     add("--steps", metavar="N", help="the most updates to make (default: 10,000)")
     add("--tol", metavar="T", help="stop once every part of the gradient is below T; 0 never stops")
     add("--freeze", action=switch, help="rest a parameter while its own gradient is below T")
+    add("--mistake", metavar="NAME", help=f"make one on purpose: {', '.join(MISTAKES)}")
     add("--race", action="store_true", help="run the optimizers, each at its best rate")
     return parser
 
@@ -75,30 +77,6 @@ def add_output(parser: Parser) -> None:
     add = parser.add_argument_group("the output").add_argument
     add("--json", action="store_true", help="print JSON in place of the table")
     add("--history", action="store_true", help="include every step")
+    add("--fix", action="store_true", help="apply each run's best repair, and report the result")
+    add("--compare", metavar="FILE", type=Path, help="check your own history against the first run")
     add("--save", metavar="FILE.gdstudio", type=Path, help="write the experiment")
-    add(
-        "--export",
-        metavar="FILE",
-        type=Path,
-        action="append",
-        default=[],
-        help="by its ending: .png .svg .pdf .csv",
-    )
-    add(
-        "--figure",
-        metavar="NAME",
-        default="overview",
-        help="overview (default), landscape, loss, gradient, parameters, fit, residuals, holdout "
-        "or spread; for .csv: steps (default), epochs or data",
-    )
-    add(
-        "--frame",
-        metavar="N",
-        help="the step to draw, or the epoch if the plot counts those (default: the last)",
-    )
-    add("--count", choices=("step", "epoch", "evaluation"), help="what the loss plot counts")
-    add("--shading", choices=("log", "linear", "relative"), help="the landscape's scale")
-    add("--plane", metavar="A,B", help="two parameters to slice along, or: path")
-    add("--size", metavar="NAME", default="", help="slide, page, column or square")
-    add("--dpi", metavar="N", default="192", help="pixels to the inch (default: 192)")
-    add("--ground", metavar="NAME", default="light", help="light (default), dark or transparent")

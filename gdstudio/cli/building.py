@@ -9,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from gdstudio.data.dataset import Dataset
+from gdstudio.data.table import SEPARATORS, Reading
 from gdstudio.errors import InputError
 from gdstudio.experiment.experiment import MOST_RUNS, Experiment, Run
 from gdstudio.experiment.fresh import default_training, fresh_fit, with_model
@@ -38,7 +39,10 @@ def build(args: Namespace) -> tuple[Experiment, View]:
     if saved:
         experiment, view = saved[0].with_problem(problem)[0], saved[1]
         if problem != saved[0].problem:  # its words and ranges were about another problem
-            experiment, view = replace(experiment, notes=""), replace(view, ranges={})
+            experiment, view = (
+                replace(experiment, notes="", question="", bookmarks=()),
+                replace(view, ranges={}),
+            )
     else:
         training = Training() if args.lr else default_training(problem)
         experiment, view = Experiment(problem, (Run(training),)), View()
@@ -87,14 +91,18 @@ def _problem(args: Namespace, problem: Problem | None) -> Problem:
     return replace(problem, **changes)
 
 
+def reading_of(args: Namespace) -> Reading:
+    given = {name: getattr(args, name) for name in _READING}
+    words = {name: mark for mark, name in SEPARATORS.items()} | {"\\t": "\t"}
+    given["separator"] = words.get(given["separator"], given["separator"])
+    return Reading(**given)
+
+
 def _dataset(args: Namespace, path: Path, classes: bool, like: Dataset | None = None) -> Dataset:
     from gdstudio.data.columns import choose  # lessons and surfaces start faster without these
     from gdstudio.data.reader import read_table
-    from gdstudio.data.table import Reading
 
-    given = {name: getattr(args, name) for name in _READING}
-    given["separator"] = {"tab": "\t", "\\t": "\t"}.get(given["separator"], given["separator"])
-    table = read_table(path, Reading(**given))
+    table = read_table(path, reading_of(args))
     where = [_pair(text, "--where", "dataset=I") for text in args.where or ()]
     if like:
         return choose(table, where=where, classes=classes, like=like)
@@ -144,6 +152,8 @@ def _shared(args: Namespace) -> dict[str, Any]:
         shared["steps"] = read_whole(args.steps, "number of steps")
     if args.seed is not None:
         shared["seed"] = shared["start_seed"] = read_whole(args.seed, "seed")
+    if args.mistake is not None:
+        shared["mistake"] = args.mistake
     if args.freeze is not None:
         shared["freeze"] = args.freeze
     if args.start is not None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from gdstudio.cli.report import Outcome
 from gdstudio.experiment.study import Study
 from gdstudio.experiment.summary import curvature_text, held_out_errors, optimum_text, within_text
 from gdstudio.export import tables
@@ -14,8 +15,14 @@ _MOST_PARAMETERS = 8
 _MOST_EPOCHS = 30
 
 
-def as_text(study: Study, history: bool) -> str:
+def as_text(outcome: Outcome, history: bool) -> str:
+    study = outcome.study
     blocks = ["\n".join(_facts(study)), tables.aligned(_runs(study))]
+    blocks += [f"Repaired {study.names[i]}. {label}." for i, label in outcome.fixes.items()]
+    for index, repairs in outcome.repairs.items():
+        lines = [f"{study.names[index]}: {outcome.findings[index][0].message}"]
+        blocks.append("\n  Try: ".join(lines + repairs))
+    blocks += [outcome.comparison.message] if outcome.comparison else []
     runs = [study.results[i].trajectory for i in study.shown]
     if history:
         blocks.append(tables.aligned(tables.steps(study)))

@@ -1,20 +1,37 @@
 """A study as JSON, for scripts. A number that is not finite becomes null."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from gdstudio.arrays import Array
+from gdstudio.diagnosis.findings import Finding
 from gdstudio.experiment.study import Result, Study
 from gdstudio.experiment.summary import held_out_errors
 from gdstudio.problems.fitting import FitObjective
+
+if TYPE_CHECKING:
+    from gdstudio.diagnosis.comparing import Comparison
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A study and what was found out about it. The dictionaries go by the runs' numbers."""
+
+    study: Study
+    findings: dict[int, list[Finding]]
+    repairs: dict[int, list[str]]  # on offer
+    fixes: dict[int, str]  # applied
+    comparison: "Comparison | None"
 
 
 def as_json(report: dict[str, Any]) -> str:
     return msgspec.json.encode(report, enc_hook=lambda value: value.tolist()).decode()
 
 
-def report_of(study: Study, history: bool) -> dict[str, Any]:
+def report_of(outcome: Outcome, history: bool) -> dict[str, Any]:
+    study, comparison = outcome.study, outcome.comparison
     objective, optimum, curvature = study.objective, study.optimum, study.curvature
     problem: dict[str, Any] = {
         "parameters": objective.names,
@@ -46,10 +63,25 @@ def report_of(study: Study, history: bool) -> dict[str, Any]:
             "condition_number": curvature.condition_number,
             "max_stable_lr": curvature.max_stable_rate,
         },
+        "comparison": comparison
+        and {key: getattr(comparison, key) for key in ("message", "first_difference", "cause")},
         "runs": [
-            {"name": study.names[i], **_run(study, study.results[i], history)} for i in study.shown
+            {
+                "name": study.names[i],
+                **_run(study, study.results[i], history),
+                **_diagnosis(outcome, i),
+            }
+            for i in study.shown
         ],
     }
+
+
+def _diagnosis(outcome: Outcome, index: int) -> dict[str, Any]:
+    findings = [
+        {"code": finding.code, "message": finding.message, "repairs": outcome.repairs[index]}
+        for finding in outcome.findings[index]
+    ]
+    return {"findings": findings, "fixed": outcome.fixes.get(index)}
 
 
 def _run(study: Study, result: Result, history: bool) -> dict[str, Any]:

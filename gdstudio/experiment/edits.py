@@ -11,7 +11,7 @@ from gdstudio.errors import InputError
 from gdstudio.experiment.experiment import Experiment, Run
 from gdstudio.experiment.fresh import fresh_experiment
 from gdstudio.problems.problem import Fit, Interval, Problem
-from gdstudio.training.settings import Training
+from gdstudio.training.settings import Branch, Training
 
 
 def _start(training: Training) -> object:
@@ -25,6 +25,15 @@ def with_start(experiment: Experiment, index: int, together: bool, **changes: ob
         if i == index or (together and _start(run.training) == old):
             experiment = experiment.with_training(i, **changes)
     return experiment
+
+
+def branching(experiment: Experiment, index: int, step: int) -> Experiment:
+    """Add a run that follows run `index` up to `step`, and can then be given other settings."""
+    old = parent = experiment.runs[index].training
+    while parent.branch and step <= parent.branch.step:
+        parent = parent.branch.parent
+    more = old.steps if step >= old.steps else 0  # at its very end, it gets as many steps again
+    return experiment.adding(Run(replace(old, branch=Branch(parent, step), steps=old.steps + more)))
 
 
 def rounded_start(values: Mapping[str, float], resolution: Array) -> dict[str, float]:

@@ -6,15 +6,18 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from gdstudio.data.dataset import Values
 from gdstudio.errors import InputError, check_range
 from gdstudio.notation import number
 from gdstudio.problems.objective import Objective
 from gdstudio.problems.preparation import objective_of
 from gdstudio.problems.problem import Problem
 from gdstudio.training.descent import check_history
+from gdstudio.training.mistakes import MISTAKES, MOST_TURNS
 from gdstudio.training.optimizers import OPTIMIZERS
 from gdstudio.training.schedules import SCHEDULES
 from gdstudio.training.settings import Training
+from gdstudio.training.trajectory import Unit
 
 MOST_RUNS = 64
 MOST_STARTS = 200
@@ -31,11 +34,40 @@ class Run(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
         check_range(self.starts, 1, MOST_STARTS, "number of starts")
 
 
+class Bookmark(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A frame worth stopping at."""
+
+    at: float  # counted in `unit`
+    text: str = ""
+    unit: Unit = "step"
+    run: int | None = None  # the run to select
+
+    def __post_init__(self) -> None:
+        check_range(self.at, 0, 1e15, "bookmark's step")
+        check_range(self.run or 0, 0, MOST_RUNS, "bookmark's run")
+
+
+class History(Struct, frozen=True, forbid_unknown_fields=True):
+    """A user's own record of a run, drawn over the runs for comparison."""
+
+    name: str
+    columns: tuple[str, ...]  # "step", then "loss" or all the parameters in own units, or both
+    rows: Values
+
+    def __post_init__(self) -> None:
+        table = self.rows.array
+        if self.columns[:1] != ("step",) or table.shape[1:] != (len(self.columns),):
+            raise InputError(f"The history {self.name} needs a step and a value for each column.")
+
+
 class Experiment(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     problem: Problem
     runs: tuple[Run, ...] = (Run(),)
     title: str = ""
     notes: str = ""
+    question: str = ""  # asked before the paths ahead and the verdicts are shown
+    bookmarks: tuple[Bookmark, ...] = ()
+    history: History | None = None
 
     def __post_init__(self) -> None:
         check_range(len(self.runs), 1, MOST_RUNS, "number of runs")
@@ -44,8 +76,9 @@ class Experiment(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
         """The problem's objective, once it is sure that every run suits it."""
         objective = objective_of(self.problem)
         for run in self.runs:
-            _check(run.training, objective)
-            check_history(objective, run.training, run.starts)
+            for training in run.training.lineage:
+                _check(training, objective)
+                check_history(objective, training, run.starts)
         return objective
 
     def with_run(self, index: int, **changes: Any) -> "Experiment":
@@ -76,9 +109,14 @@ class Experiment(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
                 changes["rate"] = "auto"
             if old.batch and not objective.rows:
                 changes["batch"] = None
+            if old.branch and set(objective_of(self.problem).names) != names:
+                changes["branch"] = None
+            if old.mistake == "one-by-one" and len(names) > MOST_TURNS:
+                changes["mistake"] = ""
             reset |= changes.keys() - {"start_ranges"}
             runs.append(replace(run, training=replace(old, **changes)))
-        return replace(self, problem=problem, runs=tuple(runs)), sorted(reset)
+        history = self.history if set(objective_of(self.problem).names) == names else None
+        return replace(self, problem=problem, runs=tuple(runs), history=history), sorted(reset)
 
 
 def _check(training: Training, objective: Objective) -> None:
@@ -89,6 +127,8 @@ def _check(training: Training, objective: Objective) -> None:
             raise InputError(f"The {what} names '{unknown[0]}', but the parameters are: {listed}.")
     if isinstance(training.rate, dict) and (missing := set(objective.names) - rates.keys()):
         raise InputError(f"The learning rate of {min(missing)} is missing. Give one for: {listed}.")
+    if training.mistake == "one-by-one" and len(objective.names) > MOST_TURNS:
+        raise InputError(f"At most {MOST_TURNS} parameters can be updated one by one.")
     if training.batch and not objective.rows:
         raise InputError("A surface has no rows to draw a batch from. Give it gradient noise.")
 
@@ -106,6 +146,7 @@ def _pairs(values: dict[str, float]) -> str:
 _TRAITS: tuple[Callable[[Training], str], ...] = (
     lambda t: OPTIMIZERS[t.optimizer].title,
     lambda t: rate_text(t) if t.needs_rate else "",
+    lambda t: MISTAKES[t.mistake].title.lower() if t.mistake else "",
     lambda t: f"batch {t.batch:,}" if t.batch else "full batch",
     lambda t: SCHEDULES[t.schedule].title.lower(),
     lambda t: _pairs(t.settings),
@@ -126,7 +167,8 @@ def run_names(runs: Sequence[Run]) -> tuple[str, ...]:
             parts += [trait(run.training)] * (len(same) < len(alike))
             alike = same
         plain = run.training.optimizer == "gd"
-        name = run.name or ", ".join(filter(None, parts)) or _TRAITS[plain](run.training)
+        name = ", ".join(filter(None, parts)) or _TRAITS[plain](run.training)
+        name = run.name or name + (f" from step {b.step:,}" if (b := run.training.branch) else "")
         copies = (name, *(f"{name} ({n})" for n in range(2, len(runs) + 2)))
         names.append(next(copy for copy in copies if copy not in names))
     return tuple(names)

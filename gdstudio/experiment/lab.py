@@ -36,9 +36,16 @@ class Ground:
 class _Job:
     """One run being computed. An interrupted job goes on from where it was."""
 
-    def __init__(self, ground: Ground, training: Training, start: Array, rates: Array) -> None:
+    def __init__(
+        self,
+        ground: Ground,
+        training: Training,
+        start: Array,
+        rates: Array,
+        parent: Trajectory | None,
+    ) -> None:
         self.ground, self.training, self.rates = ground, training, rates
-        self.descent = Descent(ground.objective, training, start, rates)
+        self.descent = Descent(ground.objective, training, start, rates, parent)
         self.stability = stability_of(training, self.descent.batches, ground.curvature)
         self.advance()
 
@@ -49,8 +56,10 @@ class _Job:
     def can_stop_at(self, training: Training) -> bool:
         """Whether `training` is this run with fewer steps than it has already taken."""
         same = msgspec.structs.replace(self.training, steps=training.steps) == training
-        looks_ahead = training.schedule == "cosine" or (
-            training.rate == "auto" and training.needs_rate
+        looks_ahead = (
+            training.branch
+            or training.schedule == "cosine"
+            or (training.rate == "auto" and training.needs_rate)
         )
         return (
             same
@@ -122,7 +131,18 @@ class Lab:
                 return job
             if job.can_stop_at(training):
                 return job.stopped_at(training)
-        start = yield from start_of(ground.objective, training)
+        parent = None
+        if training.branch:
+            before = yield from self._job(ground, training.parent)
+            while (
+                not before.result.verdict and before.result.trajectory.steps < training.branch.step
+            ):
+                before.advance()
+                yield
+            parent = before.result.trajectory
+            start = parent.params[min(training.branch.step, parent.steps)]
+        else:
+            start = yield from start_of(ground.objective, training)
         if isinstance(training.rate, dict):
             rates = np.array([training.rate[name] for name in ground.objective.names], float)
         elif training.rate != "auto" or not training.needs_rate:
@@ -132,7 +152,7 @@ class Lab:
                 ground.objective, training, start, ground.optimum, ground.curvature
             )
             rates = np.full(len(start), rate)
-        job = _Job(ground, training, start, rates)
+        job = _Job(ground, training, start, rates, parent)
         self._jobs = [*self._jobs[-2000:], job]  # a drag can interrupt many studies in a row
         yield
         return job

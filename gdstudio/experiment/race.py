@@ -22,7 +22,9 @@ def race(
     runs = tuple(replace(run, hidden=True) for run in study.experiment.runs)
     racers: list[Run] = []
     for name in optimizers:
-        training = replace(model.training.using(name), steps=steps, rate="auto")
+        training = replace(
+            model.training.using(name), steps=steps, rate="auto", mistake="", branch=None
+        )
         if training.needs_rate:
             around = yield from auto_rate(
                 objective, training, start, study.optimum, study.curvature

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from gdstudio.errors import InputError, check_range
+from gdstudio.experiment.map_axes import MapAxes
 from gdstudio.training.trajectory import Unit
 
 Range = tuple[float, float]
@@ -24,6 +25,9 @@ class View(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     arrows: bool = False
     curvature_axes: bool = False
     plane: tuple[str, str] | Literal["path"] | None = None  # the slice shown of a larger space
+    camera: tuple[float, float, float] = (-60.0, 35.0, 1.0)  # in 3D: azimuth, elevation and zoom
+    map: MapAxes = MapAxes()
+    concealed: bool = False  # the paths ahead and the verdicts wait for a question's answer
 
     def __post_init__(self) -> None:
         check_range(self.playhead or 0, 0, 1e15, "playhead")

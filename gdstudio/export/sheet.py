@@ -9,7 +9,6 @@ from gdstudio.export.drawing import FONT, Panel, sample
 from gdstudio.figures.marks import Entry, Mark, Playhead
 from gdstudio.figures.placing import LETTER
 from gdstudio.figures.plots import columns_of
-from gdstudio.figures.relief import survey
 from gdstudio.figures.scene import Scene
 from gdstudio.work import Work
 
@@ -58,7 +57,7 @@ class Sheet:
             reliefs.append(())
             field = panel.figure.field
             passes: Iterator[list[Mark] | None] = (
-                survey(field, panel.viewport, 1.0) if field else iter(())
+                field.survey(panel.viewport, 1.0) if field else iter(())
             )
             for relief in passes:
                 reliefs[-1] = relief or reliefs[-1]

@@ -222,7 +222,9 @@ def _sample_key(scene: Scene) -> list[Entry]:
 def _batch(scene: Scene, playhead: Playhead, x: Array, y: Array) -> Sequence[Mark]:
     """Rings around the rows that the selected run's next step is taken on."""
     run = scene.selected
-    if not run.trajectory.batches.random or run not in scene.runs:
+    step = run.step_at(playhead)
+    batches = run.trajectory.batches_at(step)
+    if not batches.random or run not in scene.runs:
         return []
-    rows = run.trajectory.batches.rows_at(run.step_at(playhead))[:500]
+    rows = batches.rows_at(step)[:500]
     return [Points(x[rows], y[rows], run.colour, 11, "ring")]

@@ -9,7 +9,6 @@ from gdstudio.figures.extent import extent
 from gdstudio.figures.marks import (
     DASHED,
     Axis,
-    Field,
     Figure,
     Line,
     Mark,
@@ -17,6 +16,7 @@ from gdstudio.figures.marks import (
     Text,
 )
 from gdstudio.figures.paths import cast, crowds, titled
+from gdstudio.figures.relief import Heights
 from gdstudio.figures.scene import Scene
 from gdstudio.notation import number
 from gdstudio.problems.fitting import FitObjective
@@ -32,7 +32,7 @@ def landscape(scene: Scene) -> Figure:
         return curve(scene)
     plane = scene.plane
     box = scene.view.ranges.get("landscape") or extent(scene)
-    field, sampled = _field(scene)
+    field, sampled = heights_of(scene)
     paths = [plane.flatten(run.trajectory.params).T for run in scene.runs]
     trails, actors, handles = cast(scene, paths, lambda points: plane.flatten(points).T)
     sliced = len(objective.names) > 2
@@ -66,7 +66,7 @@ def _is_classic(scene: Scene) -> bool:
     return isinstance(objective, SurfaceObjective) and objective.classic is not None
 
 
-def _field(scene: Scene) -> tuple[Field, bool]:
+def heights_of(scene: Scene) -> tuple[Heights, bool]:
     objective, optimum, plane = scene.study.objective, scene.study.optimum, scene.plane
     batch = objective.whole
     sampled = isinstance(objective, FitObjective) and len(batch[0]) > max(
@@ -81,7 +81,7 @@ def _field(scene: Scene) -> tuple[Field, bool]:
 
     view, palette = scene.view, scene.palette
     floor = optimum.loss if optimum and plane.pair else None
-    return Field(
+    return Heights(
         (
             objective,
             plane.origin.tobytes(),

@@ -1,16 +1,18 @@
 """A figure is two axes and some marks, in the data's own coordinates. Sizes are in pixels."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Generator, Hashable, Sequence
 from dataclasses import dataclass, fields
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gdstudio.arrays import Array, Indices
-from gdstudio.experiment.view import Box, Range, Shading
-from gdstudio.figures.palette import Palette
+from gdstudio.experiment.view import Box, Range
 from gdstudio.figures.scale import Scale
+
+if TYPE_CHECKING:
+    from gdstudio.figures.viewport import Viewport
 
 Playhead = float | None
 Symbol = Literal["circle", "ring", "square", "star", "diamond", "pointer"]
@@ -97,20 +99,20 @@ class Image:
     smooth: bool = True
 
 
-@dataclass(frozen=True, eq=False)
-class Field:
-    """A height over the plane. `relief.survey` turns the part in view into other marks."""
-
-    subject: Hashable  # equal subjects have equal heights
-    height: Callable[[Array], Array]  # of points along the last axis
-    cost: int  # roughly, the numbers handled for each point
-    floor: float | None  # the lowest height anywhere, if known
-    shading: Shading
-    palette: Palette
-    slope: Callable[[Array], Array] | None = None  # given if arrows are wanted
-
-
 Mark = Line | Rule | Arrows | Points | Text | Image
+
+
+class Field(Protocol):
+    """Marks that take a while to compute, and depend on what is in view. The worker makes them."""
+
+    @property
+    def subject(self) -> Hashable:
+        """Fields with equal subjects give equal marks."""
+
+    def survey(
+        self, viewport: "Viewport", finest: float
+    ) -> Generator[list[Mark] | None, None, None]:
+        """Yield ever sharper marks, down to `finest` pixels a cell, and None between them."""
 
 
 class Handles(NamedTuple):

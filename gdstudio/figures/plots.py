@@ -6,7 +6,7 @@ from typing import Literal
 
 from gdstudio.errors import InputError, check_choice
 from gdstudio.experiment.study import Study
-from gdstudio.figures import fit, holdout, landscape, series, spread
+from gdstudio.figures import fit, holdout, landscape, maps, series, solid, spread
 from gdstudio.figures.marks import Figure
 from gdstudio.figures.scene import Scene
 from gdstudio.problems.fitting import FitObjective
@@ -31,12 +31,18 @@ def _holds_out(study: Study) -> bool:
     return isinstance(study.objective, FitObjective) and study.objective.held_out is not None
 
 
+def _has_plane(study: Study) -> bool:
+    return len(study.objective.names) > 1
+
+
 def _has_crowd(study: Study) -> bool:
     return any(study.results[i].crowd for i in study.shown)
 
 
 PLOTS = {
     "landscape": Plot("Landscape", "main", {"landscape": landscape.landscape}),
+    "3d": Plot("3D", "main", {"3d": solid.solid}, _has_plane, "two parameters or more"),
+    "map": Plot("Map", "main", {"map": maps.map_of_runs}),
     "fit": Plot("Fit", "data", {"fit": fit.fit}, _has_data, "data"),
     "residuals": Plot("Residuals", "data", {"residuals": fit.residuals}, _has_data, "data"),
     "holdout": Plot(

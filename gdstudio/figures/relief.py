@@ -1,7 +1,8 @@
 """Surveying a field: shading, labelled contours and arrows for the part in view."""
 
 import math
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Hashable, Sequence
+from dataclasses import dataclass
 from functools import cache
 
 import contourpy
@@ -9,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdstudio.arrays import Array
-from gdstudio.figures.marks import Arrows, Field, Image, Line, Mark, Text
+from gdstudio.experiment.view import Shading
+from gdstudio.figures.marks import Arrows, Image, Line, Mark, Text
+from gdstudio.figures.palette import Palette
 from gdstudio.figures.placing import LETTER
 from gdstudio.figures.scale import Scale, distinct_labels, roundest
 from gdstudio.figures.viewport import Viewport
@@ -19,20 +22,29 @@ _SLICE = 500_000  # numbers handled between two yields
 _LEVELS = 10
 
 
-def survey(
-    field: Field, viewport: Viewport, finest: float = 1.6
-) -> Generator[list[Mark] | None, None, None]:
-    """Yield ever sharper reliefs, down to `finest` pixels a cell, and None between them."""
-    pixels = np.array([viewport.width, viewport.height])
-    cells = [max(finest, math.sqrt(pixels.prod() * field.cost / budget)) for budget in _BUDGETS]
-    for cell in sorted(set(cells), reverse=True):
-        columns, rows = np.maximum(pixels / cell, 8).astype(int)
-        x, y = np.linspace(*viewport.x.range, columns), np.linspace(*viewport.y.range, rows)
-        heights, step = np.empty((rows, columns)), max(1, _SLICE // (columns * field.cost))
-        for at in range(0, rows, step):
-            heights[at : at + step] = field.height(grid(x, y[at : at + step]))
-            yield None
-        yield _relief(field, viewport, x, y, heights)
+@dataclass(frozen=True, eq=False)
+class Heights:
+    """A field of heights over the plane."""
+
+    subject: Hashable  # equal subjects have equal heights
+    height: Callable[[Array], Array]  # of points along the last axis
+    cost: int  # roughly, the numbers handled for each point
+    floor: float | None  # the lowest height anywhere, if known
+    shading: Shading
+    palette: Palette
+    slope: Callable[[Array], Array] | None = None  # given if arrows are wanted
+
+    def survey(self, viewport: Viewport, finest: float) -> Generator[list[Mark] | None, None, None]:
+        pixels = np.array([viewport.width, viewport.height])
+        cells = [max(finest, math.sqrt(pixels.prod() * self.cost / budget)) for budget in _BUDGETS]
+        for cell in sorted(set(cells), reverse=True):
+            columns, rows = np.maximum(pixels / cell, 8).astype(int)
+            x, y = np.linspace(*viewport.x.range, columns), np.linspace(*viewport.y.range, rows)
+            heights, step = np.empty((rows, columns)), max(1, _SLICE // (columns * self.cost))
+            for at in range(0, rows, step):
+                heights[at : at + step] = self.height(grid(x, y[at : at + step]))
+                yield None
+            yield _relief(self, viewport, x, y, heights)
 
 
 def grid(x: Array, y: Array) -> Array:
@@ -63,7 +75,7 @@ def contours(x: Array, y: Array, heights: Array, levels: Sequence[float]) -> lis
 
 
 @np.errstate(all="ignore")
-def _relief(field: Field, viewport: Viewport, x: Array, y: Array, heights: Array) -> list[Mark]:
+def _relief(field: Heights, viewport: Viewport, x: Array, y: Array, heights: Array) -> list[Mark]:
     heights = np.where(np.abs(heights) < 1e300, heights, np.nan)
     seen = heights[~np.isnan(heights)]
     if not len(seen) or np.ptp(seen) <= 1e-14 * np.abs(seen).max():
@@ -128,7 +140,7 @@ def _label(lines: list[Array], texts: list[str], viewport: Viewport, colour: str
     return labels
 
 
-def _arrows(field: Field, viewport: Viewport) -> list[Mark]:
+def _arrows(field: Heights, viewport: Viewport) -> list[Mark]:
     """The way that a step would go from each of a grid of points."""
     if not field.slope:
         return []

@@ -95,6 +95,19 @@ ACTIONS = {
     "epoch-back": Action("One epoch back", lambda w: w.playback.step(False, True), "Shift+Left"),
     "first": Action("First step", lambda w: w.playback.go(0.0), "Home"),
     "last": Action("Last step", lambda w: w.playback.go(None), "End"),
+    "inside": Action(
+        "&Inside this step",
+        lambda w: w.step_dock.setVisible(w.step_dock.isHidden()),
+        "Ctrl+I",
+        lambda w: not w.step_dock.isHidden(),
+    ),
+    "phase-forward": Action(
+        "Next phase of the step", lambda w: w.step_dock.advance(1), "Alt+Right"
+    ),
+    "phase-back": Action(
+        "Previous phase of the step", lambda w: w.step_dock.advance(-1), "Alt+Left"
+    ),
+    "branch": Action("Branch from this frame", lambda w: commands.branch_run(w.session), "Ctrl+B"),
     "add": Action("&Add a run", lambda w: commands.add_run(w.session), "Ctrl+N"),
     "duplicate": Action(
         "&Duplicate the run", lambda w: commands.duplicate_run(w.session), "Ctrl+D"
@@ -121,7 +134,8 @@ MENUS = {
     "&Edit": "undo redo - copy paste - edit-points",
     "&View": "Landscape Axes fit-views - docks - Theme",
     "&Run": "play forward back epoch-forward epoch-back first last - "
-    "add duplicate hide remove next-run previous-run - reroll race",
+    "inside phase-forward phase-back - add duplicate branch hide remove next-run "
+    "previous-run - reroll race",
     "&Lessons": "lessons",
     "&Help": "shortcuts about",
 }

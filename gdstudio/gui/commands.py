@@ -5,6 +5,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from gdstudio.errors import InputError
+from gdstudio.experiment.edits import branching
 from gdstudio.experiment.experiment import Run
 from gdstudio.figures.scene import Scene
 from gdstudio.gui.session import Session
@@ -25,6 +26,14 @@ def add_run(session: Session) -> None:
 def duplicate_run(session: Session) -> None:
     run = session.experiment.runs[session.selected]
     _append(session, "Duplicate a run", replace(run, hidden=False, name=""))
+
+
+def branch_run(session: Session) -> None:
+    if result := session.result:
+        step = result.trajectory.step_at(session.view.playhead, session.view.unit)
+        edited = branching(session.experiment, session.selected, step)
+        session.edit("Branch a run", edited, select=len(session.experiment.runs))
+        session.said.emit(f"Whatever you change in the new run applies from step {step:,} on.")
 
 
 def _append(session: Session, name: str, run: Run) -> None:

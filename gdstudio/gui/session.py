@@ -45,6 +45,7 @@ class Session(QObject):
     changed = Signal()  # the scene changed: new results, or another view of them
     moved = Signal()  # only the playhead changed
     said = Signal(str)
+    overlaid = Signal(str, str, object)  # who asks, on which panel, for which marks over the figure
 
     def __init__(
         self, experiment: Experiment, view: View, document: Document, palette: Palette

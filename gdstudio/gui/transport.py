@@ -102,6 +102,12 @@ class Transport(QWidget):
         self.speed.setMinimumContentsLength(3)
         self.speed.activated.connect(self._set_speed)
 
+        self.inside = button(
+            "Inside this step",
+            "Step through forward, backward and update (Ctrl+I)",
+            actions["inside"].trigger,
+        )
+
         steps = list(self.buttons.values())
         self.parts = row(
             *steps[:3],
@@ -110,6 +116,7 @@ class Transport(QWidget):
             self.scrubber,
             self.moment,
             self.speed,
+            self.inside,
             stretch=self.scrubber,
         )
         self.setLayout(self.parts)

@@ -12,6 +12,8 @@ from gdstudio.gui.dialogs.messages import tell
 from gdstudio.gui.docks.problem import ProblemDock
 from gdstudio.gui.docks.run import RunDock
 from gdstudio.gui.documents import Documents
+from gdstudio.gui.findings import FindingPanel
+from gdstudio.gui.inside.dock import StepDock
 from gdstudio.gui.lesson_strip import LessonStrip
 from gdstudio.gui.menus import Menus
 from gdstudio.gui.plotting.area import PlotArea
@@ -34,6 +36,7 @@ class MainWindow(QMainWindow):
     playback: Playback
     plots: PlotArea
     run_dock: RunDock
+    step_dock: StepDock
 
     def __init__(self) -> None:
         super().__init__()
@@ -49,6 +52,7 @@ class MainWindow(QMainWindow):
         self.documents, self.recovery = Documents(self.status), Recovery(session)
         self.playback, self.menus = Playback(session), Menus(self)
         self.problem_dock, self.run_dock = ProblemDock(session), RunDock(session)
+        self.step_dock, self.findings = StepDock(session), FindingPanel(session)
         self.strip, self.plots = LessonStrip(session), PlotArea(session)
         self.transport = Transport(self.playback, self.menus.actions)
         self.runs = RunsPanel(session, self.menus.actions)
@@ -75,6 +79,8 @@ class MainWindow(QMainWindow):
             column(self.strip, self.plots, self.transport, stretch=self.plots, spacing=5)
         )
         lower.addWidget(self.runs)
+        lower.addWidget(self.findings)
+        lower.setSizes([6800, 3200])
         centre = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         centre.setContentsMargins(0, 0, 8, 0)
         centre.addWidget(upper)
@@ -84,6 +90,8 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(centre)
         for dock in (self.problem_dock, self.run_dock):
             self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, dock)
+        self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.step_dock)
+        self.step_dock.hide()
         self.resize((self.screen().availableSize() - QSize(8, 32)).boundedTo(QSize(1440, 900)))
         for key, restore in ("geometry", self.restoreGeometry), ("docks", self.restoreState):
             if isinstance(state := QSettings().value(key), QByteArray):

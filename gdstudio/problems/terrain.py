@@ -31,6 +31,7 @@ class SurfaceObjective(Objective):
     classic: Classic | None
     noise: float
 
+    @np.errstate(all="ignore")
     def initial(self, seed: int) -> Array:
         if self.classic:
             return np.array(self.classic.start)

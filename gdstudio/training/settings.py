@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gdstudio.errors import InputError, check_choice, check_range
+from gdstudio.training.mistakes import MISTAKES, mistakes_of
 from gdstudio.training.optimizers import OPTIMIZERS
 from gdstudio.training.rules import Setting
 from gdstudio.training.schedules import SCHEDULES
@@ -14,6 +15,13 @@ from gdstudio.training.schedules import SCHEDULES
 MOST_STEPS = 10_000_000
 
 Rate = float | dict[str, float] | Literal["auto"]
+
+
+class Branch(Struct, frozen=True, forbid_unknown_fields=True):
+    """The run follows `parent` for so many steps before its own settings take over."""
+
+    parent: "Training"  # its start is that of the run that branches from it
+    step: int
 
 
 class Training(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -30,10 +38,21 @@ class Training(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
     start: dict[str, float] = {}  # in the data's own units
     start_ranges: dict[str, tuple[float, float]] = {}  # drawn from, where `start` is silent
     start_seed: int = 0
+    mistake: str = ""
+    branch: Branch | None = None
 
     def __post_init__(self) -> None:
         check_choice(self.optimizer, OPTIMIZERS, "optimizer")
         check_choice(self.schedule, SCHEDULES, "schedule")
+        if self.mistake:
+            check_choice(self.mistake, MISTAKES, "mistake")
+            if self.mistake not in mistakes_of(self.optimizer):
+                raise InputError(
+                    f"The mistake {self.mistake} cannot be made with {self.optimizer}."
+                )
+        if self.branch:
+            check_range(self.branch.step, 0, MOST_STEPS, "step to branch at")
+            check_range(len(self.lineage), 1, 20, "number of branches in a row")
         if self.rate != "auto":
             for rate in self.rate.values() if isinstance(self.rate, dict) else [self.rate]:
                 if not 0 < rate < math.inf:
@@ -65,6 +84,18 @@ class Training(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
         return OPTIMIZERS[self.optimizer].search is None
 
     @property
+    def lineage(self) -> list["Training"]:
+        """This run, the one that it branches from, and so on."""
+        return [self, *self.branch.parent.lineage] if self.branch else [self]
+
+    @property
+    def parent(self) -> "Training":
+        """The run that this one branches from."""
+        assert self.branch
+        start = {name: getattr(self, name) for name in ("start", "start_ranges", "start_seed")}
+        return replace(self.branch.parent, **start)
+
+    @property
     def available(self) -> dict[str, Setting]:
         return {**OPTIMIZERS[self.optimizer].settings, **SCHEDULES[self.schedule].settings}
 
@@ -78,4 +109,5 @@ class Training(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tr
         optimizer, schedule = optimizer or self.optimizer, schedule or self.schedule
         known = Training(optimizer, schedule=schedule).available
         kept = {name: value for name, value in self.settings.items() if name in known}
-        return replace(self, optimizer=optimizer, schedule=schedule, settings=kept)
+        mistake = self.mistake if self.mistake in mistakes_of(optimizer) else ""
+        return replace(self, optimizer=optimizer, schedule=schedule, settings=kept, mistake=mistake)

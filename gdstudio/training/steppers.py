@@ -9,6 +9,7 @@ from gdstudio.arrays import Array
 from gdstudio.autograd.replay import pack, pack_each, unpack_each
 from gdstudio.problems.objective import Batch, traced
 from gdstudio.training.batches import Batches
+from gdstudio.training.optimizers import OPTIMIZERS
 from gdstudio.training.probe import Probe
 from gdstudio.training.searches import Search
 from gdstudio.training.settings import Training
@@ -27,15 +28,20 @@ class Stretch(NamedTuple):
 
 
 class Replayer:
-    def __init__(self, training: Training, batches: Batches, rate: Array) -> None:
-        self.batches = batches
-        function = batches.objective.function
-        self.update, self.state, self.numbers = assemble(function, training, batches.per_epoch)
-        self.rate = rate
+    def __init__(self, training: Training, batches: Batches, rate: Array, delay: float = 0) -> None:
+        self.training, self.batches, self.rate, self.delay = training, batches, rate, delay
+        self.update, self.state, self.numbers = assemble(
+            batches.objective.function, training, batches.per_epoch, delay
+        )
 
     def begin(self, start: Array) -> Carry:
         state = [pack(np.full(start.shape, value)) for value in self.state.values()]
         return (pack(start), 1.0, *state)
+
+    def values(self, carry: Carry) -> dict[str, Array]:
+        """Everything that the update's lines are given, by name."""
+        given = (*carry, self.rate, *self.numbers.values())
+        return dict(zip(self.update.inputs, map(np.array, given), strict=True))
 
     def take(self, carry: Carry, first: int, count: int) -> tuple[Stretch, Carry]:
         results, before = [], carry[0]
@@ -67,8 +73,8 @@ class Replayer:
 
 
 class Searcher:
-    def __init__(self, search: Search, batches: Batches) -> None:
-        self.search, self.batches = search, batches
+    def __init__(self, training: Training, batches: Batches, search: Search) -> None:
+        self.training, self.batches, self.search = training, batches, search
 
     def begin(self, start: Array) -> Carry:
         return (start, None)
@@ -83,3 +89,37 @@ class Searcher:
                 carry = self.search(probe, theta, loss, gradient, memory)
             records.append((theta, loss, gradient, float(probe.evaluations)))
         return Stretch(*map(np.array, zip(*records, strict=True))), carry
+
+
+class Moment(NamedTuple):
+    """A run as it stood at one step: enough to take that step again, or to go on from it."""
+
+    stepper: Replayer | Searcher
+    carry: Carry
+
+
+def stepper_for(training: Training, batches: Batches, rate: Array) -> Replayer | Searcher:
+    search = OPTIMIZERS[training.optimizer].search
+    return Searcher(training, batches, search) if search else Replayer(training, batches, rate)
+
+
+def taking_over(old: Moment, training: Training, batches: Batches, rate: Array) -> Moment:
+    """Go on with other settings, keeping whatever state means the same under them."""
+    before, new = old.stepper, stepper_for(training, batches, rate)
+    theta = np.array(old.carry[0])
+    if isinstance(new, Searcher) or isinstance(before, Searcher):
+        same = before.training.optimizer == training.optimizer
+        return Moment(new, old.carry if same else new.begin(theta))
+
+    values = before.values(old.carry)
+    own, earlier = (OPTIMIZERS[t.optimizer].state for t in (training, before.training))
+    alike = {training.optimizer, before.training.optimizer}
+    related = len(alike) == 1 or alike in ({"momentum", "nesterov"}, {"adam", "adamw"})
+    t = float(values["t"]) if related else 1.0  # fresh moments need their bias correction afresh
+    scheduled = (
+        float(values["t"]) - before.delay if training.schedule == before.training.schedule else 1.0
+    )
+    new = Replayer(training, batches, rate, delay=t - scheduled)
+    kept = [n for n in before.state if related or n not in own.keys() | earlier.keys()]
+    state = [values[n] if n in kept else np.full(len(theta), v) for n, v in new.state.items()]
+    return Moment(new, (pack(theta), t, *map(pack, state)))

@@ -30,9 +30,11 @@ def settled(
     A small gradient would not do. Its size depends on the units, and it is also small far from the
     minimum, in a slow valley. `move` is the step that led to each point.
     """
-    visible = ROUNDING * (np.abs(loss) + objective.scale)
+    visible = ROUNDING * (np.abs(loss) + 1e-6 * objective.scale)  # the loss may head for zero
     # Curvature is dear, so it is only looked at where the last move has stopped paying.
-    found = np.asarray(np.abs((gradient * move).sum(axis=-1)) <= 1e4 * visible)
+    found = np.asarray(
+        np.abs((gradient * move).sum(axis=-1)) <= 1e-12 * (np.abs(loss) + objective.scale)
+    )
     found &= ~overflowed(params, loss)
     if found.any() and params.shape[-1] > 8:
         # With many parameters, first ask whether a step straight downhill would already gain.

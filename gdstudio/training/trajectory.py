@@ -1,5 +1,6 @@
 """The record of a run. Entry 0 is the start, and entry k the state after k updates."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -8,10 +9,11 @@ import numpy as np
 
 from gdstudio.arrays import Array
 from gdstudio.training.batches import Batches
+from gdstudio.training.steppers import Moment
 from gdstudio.training.stopping import Ending
 
 Unit = Literal["step", "epoch", "evaluation"]
-_COLUMNS = ("params", "loss", "gradient_size", "held_out_loss", "evaluations")
+_COLUMNS = ("params", "loss", "gradient_size", "held_out_loss", "evaluations", "epochs")
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,8 +23,11 @@ class Trajectory:
     gradient_size: Array  # the length of the gradient on all rows
     held_out_loss: Array | None
     evaluations: Array | None  # made so far; None if that is the number of steps
+    epochs: Array | None  # None unless a branch changed their length
     batches: Batches
     ending: Ending
+    moment: Callable[[int], Moment]
+    branched: int  # the step from which its own settings apply
 
     @property
     def steps(self) -> int:
@@ -36,7 +41,15 @@ class Trajectory:
     @property
     def epoch_losses(self) -> Array:
         """The loss at the start and after each whole epoch."""
-        return self.loss[:: self.batches.per_epoch]
+        if self.epochs is None:
+            return self.loss[:: self.batches.per_epoch]
+        return self.loss[
+            np.searchsorted(self.epochs, np.arange(int(self.epochs[-1] + 1e-9) + 1) - 1e-9)
+        ]
+
+    def batches_at(self, step: int) -> Batches:
+        """In a branch, the steps before it drew their parent's batches."""
+        return self.moment(step).stepper.batches if step < self.branched else self.batches
 
     def until(self, step: int) -> "Trajectory":
         """The run as it would have been with that step as its limit."""
@@ -45,21 +58,24 @@ class Trajectory:
 
     def positions(self, unit: Unit) -> Array:
         """Where each entry lies on an axis that counts in `unit`."""
-        if unit == "evaluation" and self.evaluations is not None:
-            return self.evaluations
-        steps = np.arange(len(self.loss), dtype=np.float64)
-        return steps / self.batches.per_epoch if unit == "epoch" else steps
+        if (uneven := self._uneven(unit)) is not None:
+            return uneven
+        return np.arange(len(self.loss), dtype=np.float64) / self._per(unit)
 
     def position(self, step: int, unit: Unit) -> float:
-        if unit == "evaluation" and self.evaluations is not None:
-            return float(self.evaluations[step])
-        return step / self.batches.per_epoch if unit == "epoch" else float(step)
+        uneven = self._uneven(unit)
+        return step / self._per(unit) if uneven is None else float(uneven[min(step, self.steps)])
 
     def step_at(self, position: float | None, unit: Unit) -> int:
         """The last entry at or before a position. A finished run holds its last frame."""
         if position is None:
             return self.steps
-        if unit == "evaluation" and self.evaluations is not None:
-            return int(np.searchsorted(self.evaluations, position, "right")) - 1
-        steps = position * (self.batches.per_epoch if unit == "epoch" else 1)
-        return int(min(steps + 1e-6, self.steps))  # k / n × n may round to just under k
+        if (uneven := self._uneven(unit)) is not None:
+            return int(np.searchsorted(uneven, position + 1e-9, "right")) - 1
+        return int(min(position * self._per(unit) + 1e-6, self.steps))  # k/n × n may fall short
+
+    def _per(self, unit: Unit) -> int:
+        return self.batches.per_epoch if unit == "epoch" else 1
+
+    def _uneven(self, unit: Unit) -> Array | None:
+        return {"step": None, "epoch": self.epochs, "evaluation": self.evaluations}[unit]

@@ -5,13 +5,14 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from gdstudio.experiment.experiment import run_names
+from gdstudio.experiment.experiment import Run, run_names
 from gdstudio.gui.docks.dock import Dock
 from gdstudio.gui.docks.form import Form, When, always
 from gdstudio.gui.docks.rate import RateRows
 from gdstudio.gui.docks.start import MOST_FIELDS, StartRows
 from gdstudio.gui.session import Session
 from gdstudio.notation import counted, exact, read_number, read_whole
+from gdstudio.training.mistakes import MISTAKES, mistakes_of
 from gdstudio.training.optimizers import COMMON, OPTIMIZERS
 from gdstudio.training.rules import Setting
 from gdstudio.training.schedules import SCHEDULES
@@ -78,7 +79,13 @@ class RunDock(Dock):
             "length to clip at",
             "never",
         )
-        self.more = more
+        more.choice(
+            "Mistake",
+            "Make a classic mistake on purpose, in a copy beside the right run",
+            self._mistakes,
+            lambda: session.training.mistake or "none",
+            self._set_mistake,
+        )
 
         stop = form.fold("Stopping, seed")
         tip = (
@@ -156,6 +163,22 @@ class RunDock(Dock):
         session.edit(
             "Change the schedule", session.experiment.with_run(session.selected, training=training)
         )
+
+    def _mistakes(self) -> dict[str, str]:
+        names = mistakes_of(self.session.training.optimizer)
+        return {"none": "None"} | {name: MISTAKES[name].title for name in names}
+
+    def _set_mistake(self, name: str) -> None:
+        session = self.session
+        training = replace(session.training, mistake="" if name == "none" else name)
+        if session.training.mistake:
+            session.edit_training("Change the mistake", mistake=training.mistake)
+        elif training.mistake:
+            session.edit(
+                "Make a mistake",
+                session.experiment.adding(Run(training)),
+                select=len(session.experiment.runs),
+            )
 
     def _rate_names(self) -> tuple[str, ...]:
         training = self.session.training

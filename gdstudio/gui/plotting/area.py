@@ -9,9 +9,13 @@ from gdstudio.experiment.study import Study
 from gdstudio.figures.plots import PLOTS
 from gdstudio.gui.epochs_table import EpochsTable, has_epochs
 from gdstudio.gui.plotting.gestures import PointEditing, StartDragging
+from gdstudio.gui.plotting.map_page import MapPage
 from gdstudio.gui.plotting.page import PlotPage
 from gdstudio.gui.plotting.slices import SliceBar
+from gdstudio.gui.plotting.solid_page import SolidPage
 from gdstudio.gui.session import Session
+
+_PAGES: dict[str, type[PlotPage]] = {"3d": SolidPage, "map": MapPage}
 
 
 class PlotArea(QSplitter):
@@ -28,7 +32,7 @@ class PlotArea(QSplitter):
         self.setSizes([5800, 4200])
 
         self._tabs: list[tuple[QTabWidget, QWidget, Callable[[Study], bool]]] = []
-        self.pages = {name: PlotPage(name, session) for name in PLOTS}
+        self.pages = {name: _PAGES.get(name, PlotPage)(name, session) for name in PLOTS}
         for page in self.pages.values():
             self.add_tab(page.plot.home, page, page.plot.title, page.plot.applies)
             if page.plot.home == "time":

@@ -11,7 +11,6 @@ from PySide6.QtGui import QPainter
 
 from gdstudio.figures.marks import Figure, Mark, Playhead, Text
 from gdstudio.figures.palette import Palette
-from gdstudio.figures.relief import survey
 from gdstudio.figures.viewport import Viewport
 from gdstudio.gui.plotting.layers import Layers
 from gdstudio.gui.worker import Job, Priority, Worker
@@ -75,7 +74,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.name, self.worker = name, worker
         self.handles_on = True
         self.playhead: Playhead = None
-        self.overlay: Sequence[Mark] = ()
+        self.overlays: dict[str, Sequence[Mark]] = {}
         self.layers: Layers | None = None
         self._palette: Palette | None = None
         self._relief: Sequence[Mark] = ()
@@ -127,7 +126,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         if not (figure and self.layers and palette):
             return
         self.layers.paint(painter, figure, self._relief, self.playhead)
-        self.layers.paint_marks(painter, self.overlay)
+        for marks in self.overlays.values():
+            self.layers.paint_marks(painter, marks)
         if self._cursor is not None and figure.readout:
             text = figure.readout(*self.to_data(self._cursor))
             note = Text(1, 1, text, palette.ink, 1, (-8, -13), halo=palette.ground, in_corner=True)
@@ -193,7 +193,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             self.worker.cancel(self.name)
         self._surveyed = wanted
         if field:
-            job = Job(survey(field, viewport), Priority.LANDSCAPES, self._show_relief)
+            job = Job(field.survey(viewport, 1.6), Priority.LANDSCAPES, self._show_relief)
             self.worker.submit(self.name, job)
 
     def _show_relief(self, relief: Sequence[Mark]) -> None:

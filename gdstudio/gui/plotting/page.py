@@ -1,5 +1,6 @@
 """One plot in the window: its heading and its canvases, kept up with the session."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QLineF, Qt
@@ -7,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from gdstudio.experiment.view import Box
-from gdstudio.figures.marks import Entry, Points
+from gdstudio.figures.marks import Entry, Mark, Points
 from gdstudio.figures.plots import PLOTS
 from gdstudio.figures.scene import Scene
 from gdstudio.gui.plotting.canvas import Canvas
@@ -34,6 +35,7 @@ class PlotPage(QWidget):
         self._scene: Scene | None = None
         session.changed.connect(self.refresh)
         session.moved.connect(self._follow)
+        session.overlaid.connect(self._overlay)
 
     @property
     def canvas(self) -> Canvas:
@@ -69,6 +71,11 @@ class PlotPage(QWidget):
         """Keep the view as it is, so that it does not slide away under a drag."""
         if self.canvas.layers:
             self.set_range(self.canvas.name, self.canvas.layers.viewport.box)
+
+    def _overlay(self, owner: str, panel: str, marks: Sequence[Mark]) -> None:
+        if canvas := self.canvases.get(panel):
+            canvas.overlays[owner] = marks
+            canvas.box.update()
 
     def _follow(self) -> None:
         for canvas in self.canvases.values():

@@ -1,0 +1,84 @@
+"""The options that write plots and tables. Plotting is imported only when one is used."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from gdstudio.cli.progress import watched
+from gdstudio.errors import InputError
+from gdstudio.experiment.study import Study
+from gdstudio.experiment.view import View
+from gdstudio.notation import read_number, read_whole
+
+if TYPE_CHECKING:
+    from gdstudio.export.options import Options
+
+
+def add_exports(parser: ArgumentParser, figure: str = "overview") -> None:
+    add = parser.add_argument_group("exports").add_argument
+    add(
+        "--export",
+        metavar="FILE",
+        type=Path,
+        action="append",
+        default=[],
+        help="by its ending: .png .svg .pdf .csv",
+    )
+    add(
+        "--figure",
+        metavar="NAME",
+        default=figure,
+        help="overview, landscape, 3d, map, loss, gradient, parameters, fit, residuals, holdout or "
+        "spread; for .csv: steps, epochs or data",
+    )
+    add("--frame", metavar="N", help="the step or epoch to draw (default: the last)")
+    add("--count", choices=("step", "epoch", "evaluation"), help="what the loss plot counts")
+    add("--shading", choices=("log", "linear", "relative"), help="the landscape's scale")
+    add("--plane", metavar="A,B", help="two parameters to slice along, or: path")
+    add("--size", metavar="NAME", default="", help="slide, page, column or square")
+    add("--dpi", metavar="N", default="192", help="pixels to the inch (default: 192)")
+    add("--ground", metavar="NAME", default="light", help="light (default), dark or transparent")
+
+
+def check_exports(args: Namespace) -> None:
+    """Refuse what cannot be written, before anything is computed."""
+    for path in args.export:
+        from gdstudio.export.writing import check_export
+
+        check_export(path, _options(args))
+        read = (args.file, args.data, args.test, getattr(args, "compare", None))
+        if path.resolve() in [given.resolve() for given in read if given]:
+            raise InputError(f"Cannot export to {path}: that would replace the file being read.")
+
+
+def write_exports(args: Namespace, study: Study, view: View) -> None:
+    for path in args.export:
+        from gdstudio.export.writing import export
+        from gdstudio.figures.scene import Scene
+
+        watched(export(path, Scene(study, view), _options(args)))
+
+
+def _options(args: Namespace) -> "Options":
+    from gdstudio.export.options import Options
+
+    return Options(args.figure, args.size, read_whole(args.dpi, "resolution"), args.ground)
+
+
+def view_of(args: Namespace, view: View, names: tuple[str, ...]) -> View:
+    frame = None if args.frame is None else read_number(args.frame, "frame")
+    view = replace(
+        view,
+        playhead=frame,
+        concealed=False,
+        unit=args.count or view.unit,
+        shading=args.shading or view.shading,
+    )
+    if args.plane is None:
+        return view
+    pair = tuple(name.strip() for name in args.plane.split(","))
+    if args.plane != "path" and (len(pair) != 2 or len(set(pair) & set(names)) != 2):
+        raise InputError(f"The plane must be path, or two of the parameters, not '{args.plane}'.")
+    return replace(view, plane="path" if args.plane == "path" else pair)

@@ -1,0 +1,2 @@
+def map_command(arguments: list[str]) -> None:
+    raise NotImplementedError

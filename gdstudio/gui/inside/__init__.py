@@ -1,0 +1,1 @@
+"""Inside this step: a debugger for the training loop."""

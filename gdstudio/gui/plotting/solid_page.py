@@ -1,0 +1,5 @@
+from gdstudio.gui.plotting.page import PlotPage
+
+
+class SolidPage(PlotPage):
+    pass
