@@ -6,6 +6,7 @@ from gdstudio.arrays import Array
 from gdstudio.experiment.view import Box
 from gdstudio.figures.curve import curve
 from gdstudio.figures.extent import extent
+from gdstudio.figures.history import history_entry, history_marks, recorded
 from gdstudio.figures.marks import (
     DASHED,
     Axis,
@@ -35,6 +36,12 @@ def landscape(scene: Scene) -> Figure:
     field, sampled = heights_of(scene)
     paths = [plane.flatten(run.trajectory.params).T for run in scene.runs]
     trails, actors, handles = cast(scene, paths, lambda points: plane.flatten(points).T)
+    points = recorded(scene, objective.names)
+    own = (
+        []
+        if points is None
+        else history_marks(scene, *plane.flatten(objective.to_trained(points)).T)
+    )
     sliced = len(objective.names) > 2
 
     def moving(playhead: Playhead) -> list[Mark]:
@@ -52,9 +59,14 @@ def landscape(scene: Scene) -> Figure:
         Axis(plane.labels[1], box[1]),
         titled(scene, kind),
         field,
-        [*_curvature_axes(scene, box), *crowds(scene, lambda points: plane.flatten(points).T)],
+        [
+            *_curvature_axes(scene, box),
+            *own,
+            *crowds(scene, lambda points: plane.flatten(points).T),
+        ],
         trails,
         moving,
+        key=[history_entry(scene)] * bool(own),
         round=bool(plane.pair) and (objective.scaling is not None or _is_classic(scene)),
         handles=handles if plane.pair else None,
         readout=readout,

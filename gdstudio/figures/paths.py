@@ -60,12 +60,6 @@ def _last_steps(run: Shown, x: Array, y: Array, playhead: Playhead) -> list[Mark
 def _landmarks(scene: Scene, flatten: Callable[[Array], Array]) -> list[Mark]:
     study, ink, ground = scene.study, scene.palette.ink, scene.palette.ground
     marks: list[Mark] = []
-    if (truth := true_point(study.objective)) is not None:
-        x, y = flatten(truth[None])[:, 0]
-        marks.append(Points(x, y, ground, 13, "diamond", ink))
-        marks.append(
-            Text(x, y, "true line" if len(truth) == 2 else "truth", ink, 1, (-13, 0), halo=ground)
-        )
     if optimum := study.optimum:
         x, y = flatten(np.array([optimum.point, *optimum.twins]))
         name = "best fit" if study.objective.rows else "minimum"
@@ -74,6 +68,12 @@ def _landmarks(scene: Scene, flatten: Callable[[Array], Array]) -> list[Mark]:
         marks.append(Points(x, y, ink, 19, "star", ground))
         marks.append(
             Text(x[0], y[0], f"{name}, loss {number(optimum.loss)}", ink, 0, (15, 0), halo=ground)
+        )
+    if (truth := true_point(study.objective)) is not None:
+        x, y = flatten(truth[None])[:, 0]
+        marks.append(Points(x, y, ground, 9, "diamond", ink))
+        marks.append(
+            Text(x, y, "true line" if len(truth) == 2 else "truth", ink, 1, (-8, 15), halo=ground)
         )
     return marks
 

@@ -48,7 +48,7 @@ class Scale:
         return list(zip(values, distinct_labels(values), strict=True))
 
     def _decades(self, low: float, high: float, room: float) -> list[float]:
-        gap = float(np.ptp(self.forward([low, high]))) / max(room, 2)
+        gap = max(float(np.ptp(self.forward([low, high]))) / max(room, 2), 1e-3)
         top = math.floor(math.log10(max(abs(low), abs(high), 1e-300)))
         bottom = math.floor(math.log10(self.knee or max(low, 1e-300)))
         stride = int(max(1, _round_up(0.7 * gap)))

@@ -123,9 +123,11 @@ class Scene:
     def _shown(self, index: int, selected: bool = False) -> Shown:
         study = self.study
         colour = self.palette.run(study.experiment.runs[index].colour)
-        return Shown(
-            index, study.names[index], colour, selected, study.results[index], self.view.unit
-        )
+        result, view = study.results[index], self.view
+        if view.concealed:  # every plot then knows only what has happened so far
+            so_far = result.trajectory.until(result.trajectory.step_at(view.playhead, view.unit))
+            result = replace(result, trajectory=so_far, verdict=None, crowd=())
+        return Shown(index, study.names[index], colour, selected, result, view.unit)
 
 
 def _holds(box: Box, point: Array) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from gdstudio.arrays import Array
 from gdstudio.experiment.view import Range
+from gdstudio.figures.history import history_entry, history_marks, recorded
 from gdstudio.figures.marks import (
     DASHED,
     DOTTED,
@@ -45,6 +46,12 @@ def loss(scene: Scene) -> Figure:
     series += [(run, values, DOTTED) for run, values in held if values is not None]
     if len(series) > len(scene.runs):
         key.append(Entry("held-out", palette.muted, DOTTED))
+    if (own := recorded(scene, ("step", "loss"))) is not None:
+        steps = own[:, 0] / (
+            scene.selected.trajectory.batches.per_epoch if scene.view.unit == "epoch" else 1
+        )
+        marks += history_marks(scene, steps, own[:, 1])
+        key.append(history_entry(scene))
     figure = _over_time(
         scene, "loss", study.objective.loss_label, series, scene.view.log_values, best
     )

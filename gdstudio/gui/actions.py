@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
 from PySide6.QtWidgets import QApplication
 
 from gdstudio.gui import commands
@@ -58,6 +59,12 @@ ACTIONS = {
     "save": Action("&Save", lambda w: w.documents.save(), "Ctrl+S"),
     "save-as": Action("Save &as…", lambda w: w.documents.save(elsewhere=True), "Ctrl+Shift+S"),
     "export": Action("&Export…", lambda w: w.export_dialog.present(), "Ctrl+E"),
+    "compare": Action("Check my &numbers…", lambda w: commands.check_numbers(w.status)),
+    "uncompare": Action(
+        "Remove my numbers",
+        lambda w: w.session.edit("Remove my numbers", replace(w.session.experiment, history=None)),
+        applies=lambda w: w.session.experiment.history,
+    ),
     "quit": Action("&Quit", lambda w: w.close(), "Ctrl+Q"),
     "copy": Action(
         "&Copy plot", lambda w: commands.copy_plot(w.status, w.plots.in_focus), "Ctrl+C"
@@ -124,23 +131,49 @@ ACTIONS = {
     ),
     "reroll": Action("Re-roll a random start", lambda w: w.run_dock.start.reroll(), "Ctrl+R"),
     "race": Action("Ra&ce optimizers…", lambda w: w.race()),
+    "next-bookmark": Action("Next bookmark", lambda w: w.strip.walk(1), "PgDown"),
+    "previous-bookmark": Action("Previous bookmark", lambda w: w.strip.walk(-1), "PgUp"),
+    "bookmark": Action("&Bookmark this frame…", lambda w: w.write_notes(bookmark=True), "Ctrl+K"),
+    "write-notes": Action("&Write notes and a question…", lambda w: w.write_notes()),
+    "notes": Action(
+        "Show the &notes",
+        lambda w: w.strip.switch(w.strip.isHidden()),
+        on=lambda w: not w.strip.isHidden(),
+        applies=lambda w: w.strip.has_content,
+    ),
+    "present": Action("&Present", lambda w: w.presentation.switch(not w.presentation.on), "F5"),
+    "end-presentation": Action(
+        "End the presentation",
+        lambda w: w.presentation.switch(False),
+        "Esc",
+        applies=lambda w: w.presentation.on,
+    ),
     "shortcuts": Action("&Keyboard and mouse", about.show_shortcuts, "F1"),
     "about": Action("&About", about.show_about),
 }
 
 # A dash is a dividing line, and a name that is in no table above is filled in by `Menus`.
 MENUS = {
-    "&File": "open open-data recent - save save-as - export - quit",
+    "&File": "open open-data recent - save save-as - compare uncompare - export - quit",
     "&Edit": "undo redo - copy paste - edit-points",
     "&View": "Landscape Axes fit-views - docks - Theme",
     "&Run": "play forward back epoch-forward epoch-back first last - "
     "inside phase-forward phase-back - add duplicate branch hide remove next-run "
     "previous-run - reroll race",
-    "&Lessons": "lessons",
+    "&Lessons": "lessons - next-bookmark previous-bookmark notes present - bookmark write-notes",
     "&Help": "shortcuts about",
 }
 SUBMENUS = {
     "Landscape": "shade-log shade-linear shade-relative - arrows curvature-axes",
     "Axes": "log-values log-steps - count-steps count-epochs count-evaluations",
     "Theme": "theme-system theme-light theme-dark",
+}
+TOOLBAR = {
+    "open-data": "Open data…",
+    "export": "Export…",
+    "": "     Runs",
+    "add": "Add",
+    "duplicate": "Duplicate",
+    "remove": "Remove",
+    "race": "Race…",
 }

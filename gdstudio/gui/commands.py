@@ -1,17 +1,22 @@
 """What the menu items do that takes more than a line."""
 
+from functools import partial
+from pathlib import Path
+
 from msgspec.structs import replace
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from gdstudio.errors import InputError
 from gdstudio.experiment.edits import branching
 from gdstudio.experiment.experiment import Run
 from gdstudio.figures.scene import Scene
+from gdstudio.gui.dialogs.messages import TABLES, choose_file, message_box
 from gdstudio.gui.session import Session
 from gdstudio.gui.status import Status
 from gdstudio.training.settings import Training
 from gdstudio.training.trajectory import Unit
+from gdstudio.work import Work
 
 
 def add_run(session: Session) -> None:
@@ -84,3 +89,29 @@ def copy_plot(status: Status, name: str) -> None:
         status.perform("Copying", picture(scene, Options(name)), done)
 
     status.session.when_settled(start)
+
+
+def check_numbers(status: Status) -> None:
+    """Compare a file of the user's own history with the selected run."""
+    from gdstudio.data.reader import read_table
+    from gdstudio.diagnosis.comparing import Comparison, compare
+
+    session = status.session
+
+    def start(path: Path, scene: Scene) -> None:
+        def work() -> Work[Comparison]:
+            return (yield from compare(scene.study, scene.selected.index, read_table(path)))
+
+        def done(comparison: Comparison) -> None:
+            if session.experiment is scene.study.experiment:
+                session.edit("Check my numbers", comparison.experiment)
+            message_box(status.window(), comparison.message, QMessageBox.Icon.Information).open()
+
+        status.perform(f"Checking {path.name}", work(), done)
+
+    choose_file(
+        status.window(),
+        "Check my numbers",
+        TABLES,
+        lambda path: session.when_settled(partial(start, path)),
+    )

@@ -15,14 +15,13 @@ from gdstudio.experiment.fresh import fresh_experiment, fresh_fit
 from gdstudio.experiment.lessons import lesson
 from gdstudio.experiment.storage import SUFFIX, load, save
 from gdstudio.experiment.view import View
-from gdstudio.gui.dialogs.messages import ask_to_save, choose_file
+from gdstudio.gui.dialogs.messages import TABLES, ask_to_save, choose_file
 from gdstudio.gui.session import Document
 from gdstudio.gui.status import Status
 from gdstudio.problems.fitting import FitObjective
 from gdstudio.work import Work
 
 _EXPERIMENTS = f"Experiments (*{SUFFIX})"
-_TABLES = "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xls *.ods);;All files (*)"
 _MOST_RECENT = 8
 
 
@@ -59,10 +58,10 @@ class Documents(QObject):
         choose_file(self.window, "Open an experiment", _EXPERIMENTS, self.open)
 
     def choose_data(self) -> None:
-        choose_file(self.window, "Open data", _TABLES, self.open)
+        choose_file(self.window, "Open data", TABLES, self.open)
 
     def choose_held_out(self) -> None:
-        choose_file(self.window, "Open held-out data", _TABLES, partial(self.open, held_out=True))
+        choose_file(self.window, "Open held-out data", TABLES, partial(self.open, held_out=True))
 
     def open(self, path: Path, held_out: bool = False) -> None:
         """Open an experiment or a table, as its name says."""
@@ -157,6 +156,8 @@ class Documents(QObject):
         dialog.open()
 
     def _replace(self, experiment: Experiment, view: View, document: Document) -> None:
+        view = replace(view, concealed=True, playhead=0.0) if experiment.question else view
+
         def go() -> None:
             if self.session.unsaved:
                 self.status.say(f"Undo brings back {self.name}, with your changes.")

@@ -69,7 +69,8 @@ class EpochsTable(QTableView):
             study = self.session.scene.study
             self.losses.beginResetModel()
             self.losses.names = ["Epoch", *(study.names[i] for i in study.shown)]
-            self.losses.columns = [study.results[i].trajectory.epoch_losses for i in study.shown]
+            runs = sorted(self.session.scene.runs, key=lambda run: run.index)
+            self.losses.columns = [run.trajectory.epoch_losses for run in runs]
             self.losses.endResetModel()
             self._follow()
 

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QDockWidget, QMenu, QToolBar, QToolButton
 
 from gdstudio.errors import InputError
 from gdstudio.experiment.lessons import LESSONS, lesson_title
-from gdstudio.gui.actions import ACTIONS, MENUS, SUBMENUS
-from gdstudio.gui.widgets import Choice, button, described
+from gdstudio.gui.actions import ACTIONS, MENUS, SUBMENUS, TOOLBAR
+from gdstudio.gui.widgets import Choice, button, described, label
 
 if TYPE_CHECKING:
     from gdstudio.gui.window import MainWindow
@@ -50,9 +50,18 @@ class Menus(QObject):
         self.toolbar = QToolBar("Toolbar", window, movable=False)
         self.toolbar.setObjectName("Toolbar")
         self.toolbar.addWidget(self.lessons)
-        for name, tip in ("open-data", "Fit your own table"), ("export", "Write a plot or a table"):
-            action = self.actions[name]
-            self.toolbar.addWidget(button(action.text().replace("&", ""), tip, action.trigger))
+        for name, text in TOOLBAR.items():
+            action = self.actions.get(name)
+            keys = (
+                f" ({action.shortcut().toString()})"
+                if action and not action.shortcut().isEmpty()
+                else ""
+            )
+            self.toolbar.addWidget(
+                button(text, action.iconText() + keys, action.trigger)
+                if action
+                else label(text, "hint", wrap=False)
+            )
         window.addToolBar(self.toolbar)
 
         for home, title, tip in (

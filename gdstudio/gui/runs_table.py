@@ -1,16 +1,14 @@
 """The table of runs. It is also the legend of every plot."""
 
-from collections.abc import Mapping
-
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QAction, QColor
-from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
 from gdstudio.experiment.summary import within_text
 from gdstudio.figures.scene import Scene
 from gdstudio.gui.session import Session
 from gdstudio.gui.theme import swatch
-from gdstudio.gui.widgets import button, column, described, row
+from gdstudio.gui.widgets import described
 from gdstudio.notation import number
 
 _FINAL = ("Run", "Verdict", "Steps", "Within 1% at", "Final loss")
@@ -77,7 +75,7 @@ class RunsTable(QTableWidget):
             width = max(
                 self.fontMetrics().horizontalAdvance(text) for text in (title + "nn", widest)
             )
-            self.setColumnWidth(place, width + 12)
+            self.setColumnWidth(place, width + 8)
             for i in range(rows):
                 item = QTableWidgetItem()
                 if place:
@@ -98,7 +96,8 @@ class RunsTable(QTableWidget):
                 verdict = result.verdict.status.capitalize() if result.verdict else "Computing…"
                 within = within_text(result) if study.optimum else "–"
                 steps, loss = f"{result.trajectory.steps:,}", number(result.trajectory.loss[-1])
-                for place, text in enumerate((study.names[i], verdict, steps, within, loss)):
+                final = ["?"] * 4 if scene.view.concealed else [verdict, steps, within, loss]
+                for place, text in enumerate((study.names[i], *final)):
                     self._cell(i, place).setText(text)
                 name = self._cell(i, 0)
                 name.setIcon(swatch(scene.palette.run(run.colour)))
@@ -140,15 +139,3 @@ class RunsTable(QTableWidget):
         elif item.text() != session.study.names[i]:
             session.edit("Rename a run", session.experiment.with_run(i, name=item.text().strip()))
             self._refresh()
-
-
-class RunsPanel(QWidget):
-    def __init__(self, session: Session, actions: Mapping[str, QAction]) -> None:
-        super().__init__()
-        self.table, self.buttons = RunsTable(session), QWidget()
-        titles = {"add": "Add", "duplicate": "Duplicate", "remove": "Remove", "race": "Race…"}
-        made = [
-            button(t, actions[name].iconText(), actions[name].trigger) for name, t in titles.items()
-        ]
-        self.buttons.setLayout(column(*made, gap := QWidget(), stretch=gap, spacing=2))
-        self.setLayout(row(self.buttons, self.table, stretch=self.table))

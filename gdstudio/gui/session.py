@@ -164,6 +164,9 @@ class Session(QObject):
     def seek(self, playhead: Playhead) -> None:
         if playhead != self.view.playhead:
             self.view = msgspec.structs.replace(self.view, playhead=playhead)
+            if self.view.concealed:  # plots end at the playhead, until it gets to the end
+                timeline = self.timeline
+                self.look(concealed=bool(timeline and timeline.resolved(playhead) < timeline.end))
             self.moved.emit()
 
     def recolour(self, palette: Palette) -> None:

@@ -17,8 +17,9 @@ from gdstudio.gui.inside.dock import StepDock
 from gdstudio.gui.lesson_strip import LessonStrip
 from gdstudio.gui.menus import Menus
 from gdstudio.gui.plotting.area import PlotArea
+from gdstudio.gui.presentation import Presentation
 from gdstudio.gui.recovery import Recovery
-from gdstudio.gui.runs_table import RunsPanel
+from gdstudio.gui.runs_table import RunsTable
 from gdstudio.gui.session import Document, Session
 from gdstudio.gui.status import Status
 from gdstudio.gui.theme import apply_theme, icon, palette_for
@@ -37,6 +38,8 @@ class MainWindow(QMainWindow):
     plots: PlotArea
     run_dock: RunDock
     step_dock: StepDock
+    strip: LessonStrip
+    presentation: Presentation
 
     def __init__(self) -> None:
         super().__init__()
@@ -55,7 +58,8 @@ class MainWindow(QMainWindow):
         self.step_dock, self.findings = StepDock(session), FindingPanel(session)
         self.strip, self.plots = LessonStrip(session), PlotArea(session)
         self.transport = Transport(self.playback, self.menus.actions)
-        self.runs = RunsPanel(session, self.menus.actions)
+        self.runs = RunsTable(session)
+        self.presentation = Presentation(self, session, self.step_dock)
         self._lay_out()
         self.menus.build()
 
@@ -80,7 +84,7 @@ class MainWindow(QMainWindow):
         )
         lower.addWidget(self.runs)
         lower.addWidget(self.findings)
-        lower.setSizes([6800, 3200])
+        lower.setSizes([6500, 3500])
         centre = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         centre.setContentsMargins(0, 0, 8, 0)
         centre.addWidget(upper)
@@ -108,6 +112,11 @@ class MainWindow(QMainWindow):
 
         RaceDialog(self.status).open()
 
+    def write_notes(self, bookmark: bool = False) -> None:
+        from gdstudio.gui.dialogs.notes import NotesDialog
+
+        NotesDialog(self, self.session, bookmark).open()
+
     def edit_points(self) -> None:
         self.plots.bring_up("fit")
         self.plots.point_editing.switch(not self.plots.point_editing.on)
@@ -120,7 +129,8 @@ class MainWindow(QMainWindow):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """The problem's dock takes the height that it needs, and leaves the rest to the run's."""
-        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show):
+        stacked = self.problem_dock.x() == self.run_dock.x() and self.run_dock.isVisible()
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show) and stacked:
             both = self.problem_dock.height() + self.run_dock.height()
             wanted = min(
                 self.problem_dock.wanted_height + 4,
@@ -148,6 +158,7 @@ class MainWindow(QMainWindow):
             self.documents.when_safe(self.close_now, closing=True)
             return
         self.playback.pause()
+        self.presentation.switch(False)  # the layout to remember is the ordinary one
         self.session.worker.stop()
         self.recovery.discard()
         QSettings().setValue("geometry", self.saveGeometry())

@@ -217,6 +217,8 @@ def _labels(fit: Fit, model: Model, data: Dataset, standardized: bool) -> tuple[
     if standardized:
         units = [f"{unit} per standardized {name}" for name in inputs]
         units.append(f"{unit} at the mean {data.inputs[0] if model.size == 1 else 'inputs'}")
+    elif (*inputs, unit) == ("x", "y"):
+        units = ["slope", "intercept"]
     else:
         units = [*(f"{unit} per {name}" for name in inputs), unit]
     return tuple(f"{name} ({unit})" for name, unit in zip(model.names, units, strict=True))

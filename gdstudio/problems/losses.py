@@ -41,9 +41,9 @@ def _log_loss(logit: Tensor, y: Tensor) -> Tensor:
 
 LOSSES = {
     "mse": Loss("Mean squared error", _squared),
-    "half-mse": Loss("Half the mean squared error", _squared, 0.5),
+    "half-mse": Loss("Half mean squared error", _squared, 0.5),
     "sse": Loss("Sum of squares", _squared, summed=True),
-    "half-sse": Loss("Half the sum of squares", _squared, 0.5, summed=True),
+    "half-sse": Loss("Half sum of squares", _squared, 0.5, summed=True),
     "mae": Loss("Mean absolute error", lambda prediction, y: abs(prediction - y)),
     "huber": Loss("Huber loss", _huber),
     "log-loss": Loss("Log loss", _log_loss),

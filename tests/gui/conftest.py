@@ -62,12 +62,15 @@ class User:
         if wait:
             self.wait()
 
-    def choose(self, name, key, within=None):
+    def choose(self, name, key, within=None, reveal=True):
         box = self.find(name, within)
         index = box.findData(key)
         assert index >= 0, f"{name} does not offer {key!r}"
         box.setCurrentIndex(index)
         box.activated.emit(index)
+        if reveal and self.session.view.concealed:
+            self.click("Reveal", wait=False)
+            self.session.seek(None)
         self.wait()
 
     def menu(self, action):
@@ -110,7 +113,7 @@ class User:
         return np.abs(self.pixels(plot) - QColor(colour).getRgb()[:3]).max(axis=-1) < 30
 
     def cell(self, row, title):
-        return self.window.runs.table.text(row, title)
+        return self.window.runs.text(row, title)
 
     def dialog(self, kind):
         self.qtbot.waitUntil(lambda: any(d.isVisible() for d in self.window.findChildren(kind)))

@@ -106,7 +106,7 @@ def test_runs_are_added_duplicated_hidden_and_removed(user):
 
 
 def test_clicking_a_run_brings_it_into_the_dock(user):
-    table = user.window.runs.table
+    table = user.window.runs
     QTest.mouseClick(
         table.viewport(), Qt.LeftButton, pos=table.visualItemRect(table.item(1, 1)).center()
     )

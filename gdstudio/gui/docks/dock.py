@@ -8,16 +8,19 @@ from gdstudio.gui.session import Session
 
 
 class _Scroller(QScrollArea):
+    letters = 36
+
     def sizeHint(self) -> QSize:
-        return QSize(self.fontMetrics().horizontalAdvance("0") * 36, 200)
+        return QSize(self.fontMetrics().horizontalAdvance("0") * self.letters, 200)
 
 
 class Dock(QDockWidget):
-    def __init__(self, title: str, session: Session) -> None:
+    def __init__(self, title: str, session: Session, letters: int = 37) -> None:
         super().__init__(title)
         self.setObjectName(title)
         self.session, self.form = session, Form(margin=10)
         scroller = _Scroller(widgetResizable=True)
+        scroller.letters = letters
         scroller.setMinimumWidth(240)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -11,6 +11,7 @@ from gdstudio.experiment.edits import moving_to
 from gdstudio.experiment.fresh import has_classes, with_model
 from gdstudio.experiment.summary import curvature_text, optimum_text
 from gdstudio.gui.docks.dock import Dock
+from gdstudio.gui.docks.essentials import standardize_row
 from gdstudio.gui.docks.form import Form, When, always
 from gdstudio.gui.docks.sources import OWN, key_of, sources
 from gdstudio.gui.session import Session
@@ -98,7 +99,7 @@ class ProblemDock(Dock):
     def _choose(self, key: str) -> None:
         if key != key_of(self.problem) and (problem := sources()[key][1]):
             self.session.edit("Change the problem", moving_to(self.session.experiment, problem))
-            self.session.look(ranges={}, playhead=None, unit="step")
+            self.session.look(ranges={}, playhead=None, unit="step", concealed=False)
 
     def _surface_rows(self, form: Form) -> None:
         def is_bowl() -> bool:
@@ -214,14 +215,7 @@ class ProblemDock(Dock):
             lambda: self.problem.loss,
             lambda key: self._set("loss", loss=key),
         )
-        form.check(
-            "Standardize inputs",
-            "Train on inputs that are centred and divided by their spread. Results are "
-            "converted back to the data's own units.",
-            lambda: self.problem.standardize,
-            lambda on: self._set("standardizing", standardize=on),
-            lambda: kind() != "formula",
-        )
+        standardize_row(form, self.session)
 
     def _typed_names(self) -> str:
         objective = self.session.objective

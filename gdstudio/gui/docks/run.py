@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from gdstudio.experiment.experiment import Run, run_names
 from gdstudio.gui.docks.dock import Dock
+from gdstudio.gui.docks.essentials import batch_row, rate_rows
 from gdstudio.gui.docks.form import Form, When, always
-from gdstudio.gui.docks.rate import RateRows
 from gdstudio.gui.docks.start import MOST_FIELDS, StartRows
 from gdstudio.gui.session import Session
-from gdstudio.notation import counted, exact, read_number, read_whole
+from gdstudio.notation import exact, read_number, read_whole
 from gdstudio.training.mistakes import MISTAKES, mistakes_of
 from gdstudio.training.optimizers import COMMON, OPTIMIZERS
 from gdstudio.training.rules import Setting
@@ -36,14 +36,8 @@ class RunDock(Dock):
             lambda: session.training.optimizer,
             self._set_optimizer,
         )
-        form.varying(self._rate_names, self._rate_rows)
-        form.text(
-            "Batch",
-            "The rows that each step is taken on. They are reshuffled every epoch.",
-            self._batch,
-            self._set_batch,
-            lambda: session.objective.rows,
-        )
+        rate_rows(form, session)
+        batch_row(form, session)
         form.text(
             "Steps",
             "The most updates to make",
@@ -53,7 +47,7 @@ class RunDock(Dock):
 
         self.start = StartRows(form.fold("Start"), session)
 
-        more = form.fold("Optimizer settings, schedule", needs_rate)
+        more = form.fold("Settings, schedule, mistakes", needs_rate)
         more.check(
             "A rate for each parameter",
             "Give each parameter its own learning rate",
@@ -180,16 +174,6 @@ class RunDock(Dock):
                 select=len(session.experiment.runs),
             )
 
-    def _rate_names(self) -> tuple[str, ...]:
-        training = self.session.training
-        if not training.needs_rate:
-            return ()
-        return self.session.objective.names if isinstance(training.rate, dict) else ("",)
-
-    def _rate_rows(self, form: Form) -> None:
-        for name in self._rate_names():
-            RateRows(form, self.session, name)
-
     def _separate_rates(self, on: bool) -> None:
         session, rate = self.session, self.session.training.rate
         if isinstance(rate, dict):
@@ -205,16 +189,6 @@ class RunDock(Dock):
         session.edit_training(
             "Change the rates",
             rate=dict.fromkeys(session.objective.names, shared) if on else shared,
-        )
-
-    def _batch(self) -> str:
-        batch, rows = self.session.training.batch, self.session.objective.rows
-        return f"{batch:,}" if batch else f"all {counted(rows, 'row')}"
-
-    def _set_batch(self, text: str) -> None:
-        whole = not text or text.lower().startswith("all")
-        self.session.edit_training(
-            "Change the batch", batch=None if whole else read_whole(text, "batch size")
         )
 
     def _settings(self, form: Form, table: Callable[[], Mapping[str, Setting]]) -> None:

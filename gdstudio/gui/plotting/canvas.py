@@ -104,6 +104,11 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
                 self.plot.getAxis(side).setStyle(tickLength=4, hideOverlappingLabels=False)
         self._fit()
 
+    @property
+    def surveyed(self) -> bool:
+        """Whether the figure's field has been drawn at all."""
+        return bool(self._relief)
+
     def seek(self, playhead: Playhead) -> None:
         self.playhead = playhead
         self.box.update()

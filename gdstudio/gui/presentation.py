@@ -1,0 +1,56 @@
+"""Full screen and large type, with only the controls that a lecture needs."""
+
+from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QToolBar, QWidget
+
+from gdstudio.gui.docks.dock import Dock
+from gdstudio.gui.docks.essentials import batch_row, rate_rows, standardize_row
+from gdstudio.gui.session import Session
+
+
+class Presentation:
+    def __init__(self, window: QMainWindow, session: Session, spared: QDockWidget) -> None:
+        self.window, self.session, self.spared = window, session, spared
+        self._before: tuple[QByteArray, Qt.WindowState] | None = None
+        self._dock: Dock | None = None
+
+    @property
+    def on(self) -> bool:
+        return self._before is not None
+
+    def switch(self, on: bool) -> None:
+        window = self.window
+        if on == self.on:
+            return
+        if self._before:
+            (layout, state), self._before = self._before, None
+            window.setStyleSheet("")
+            window.restoreState(layout)
+            self._controls().hide()
+            window.setWindowState(state)
+        else:
+            self._before = window.saveState(), window.windowState()
+            for part in (*window.findChildren(QDockWidget), *window.findChildren(QToolBar)):
+                if part is not self.spared:
+                    part.hide()
+            # About forty lines of text to the screen's height, which the back row can still read.
+            pixels = max(window.screen().size().height() / 50, 1.25 * window.fontInfo().pixelSize())
+            window.setStyleSheet(f"* {{ font-size: {pixels * 72 / window.logicalDpiY():.0f}pt; }}")
+            self._controls().show()
+            window.showFullScreen()
+            self.session.said.emit(
+                "Page Down and Page Up walk the bookmarks. Esc ends the presentation."
+            )
+        window.menuBar().setVisible(not on)
+        self.session.look()  # views that measure their text do so again
+
+    def _controls(self) -> Dock:
+        if self._dock is None:
+            self._dock = dock = Dock("Presentation", self.session, letters=24)
+            dock.setTitleBarWidget(QWidget())
+            rate_rows(dock.form, self.session)
+            batch_row(dock.form, self.session)
+            standardize_row(dock.form, self.session)
+            dock.refresh()
+            self.window.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, dock)
+        return self._dock
