@@ -15,7 +15,8 @@ def number(value: float, digits: int = 4) -> str:
     text = f"{value + 0.0:.{digits}g}"  # adding zero turns -0.0 into 0.0
     if 1000 <= abs(float(text)) < 1e6:
         return f"{float(text):,.15g}"
-    return re.sub(r"e\+?(-?)0*", r"e\1", text)
+    mantissa, _, power = text.partition("e")
+    return f"{mantissa}e{int(power)}" if power else text
 
 
 def exact(value: float) -> str:

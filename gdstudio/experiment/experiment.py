@@ -159,15 +159,17 @@ _TRAITS: tuple[Callable[[Training], str], ...] = (
 def run_names(runs: Sequence[Run]) -> tuple[str, ...]:
     """A different name for each run: its own, or else the first traits that tell it apart."""
     names: list[str] = []
-    for run in runs:
+    traits = [[trait(run.training) for trait in _TRAITS] for run in runs]
+    for run, own in zip(runs, traits, strict=True):
         parts: list[str] = []
-        alike = [other.training for other in runs if other.hidden <= run.hidden and not other.name]
-        for trait in _TRAITS:
-            same = [other for other in alike if trait(other) == trait(run.training)]
-            parts += [trait(run.training)] * (len(same) < len(alike))
+        alike = [
+            t for t, r in zip(traits, runs, strict=True) if r.hidden <= run.hidden and not r.name
+        ]
+        for i, trait in enumerate(own):
+            same = [other for other in alike if other[i] == trait]
+            parts += [trait] * (len(same) < len(alike))
             alike = same
-        plain = run.training.optimizer == "gd"
-        name = ", ".join(filter(None, parts)) or _TRAITS[plain](run.training)
+        name = ", ".join(filter(None, parts)) or own[run.training.optimizer == "gd"]
         name = run.name or name + (f" from step {b.step:,}" if (b := run.training.branch) else "")
         copies = (name, *(f"{name} ({n})" for n in range(2, len(runs) + 2)))
         names.append(next(copy for copy in copies if copy not in names))

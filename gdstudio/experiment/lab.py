@@ -75,6 +75,8 @@ class _Job:
 
     def _judge(self, trajectory: Trajectory) -> None:
         verdict = None
+        if trajectory.steps > 20_000:
+            _ = trajectory.outline  # worked out here, so that the window need not
         if trajectory.ending:
             verdict = verdict_of(trajectory, self.ground.optimum, self.stability, self.rates)
         self.result = Result(self.training, self.rates, trajectory, self.stability, verdict)

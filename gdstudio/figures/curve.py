@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdstudio.arrays import Array
+from gdstudio.arrays import Array, Indices
 from gdstudio.figures.extent import span
 from gdstudio.figures.marks import (
     DASHED,
@@ -17,6 +17,7 @@ from gdstudio.figures.paths import cast, crowds, titled
 from gdstudio.figures.scale import Scale
 from gdstudio.figures.scene import Scene
 from gdstudio.notation import number
+from gdstudio.training.trajectory import Trajectory
 
 
 def curve(scene: Scene) -> Figure:
@@ -31,8 +32,11 @@ def curve(scene: Scene) -> Figure:
     y = objective.loss(x[:, None])
     seen = y[np.abs(y) < 1e300]
     heights = Scale().padded(seen.min(), seen.max(), 0.08) if len(seen) else (0.0, 1.0)
-    paths = [np.array([run.trajectory.params[:, 0], run.trajectory.loss]) for run in scene.runs]
-    trails, actors, handles = cast(scene, paths, flatten)
+
+    def locate(run: Trajectory, steps: Indices | slice) -> tuple[Array, Array]:
+        return run.params[steps, 0], run.loss[steps]
+
+    trails, actors, handles = cast(scene, locate, flatten)
 
     def moving(playhead: Playhead) -> list[Mark]:
         run = scene.selected
@@ -56,7 +60,7 @@ def curve(scene: Scene) -> Figure:
         Axis(objective.labels[0], (x[0], x[-1])),
         Axis(objective.loss_label, box[1] if box else heights),
         titled(scene, objective.loss_label.capitalize()),
-        marks=[Line(x, y, palette.contour, 2.0), *crowds(scene, flatten)],
+        marks=[Line(x, y, palette.contour, 2.0), *crowds(scene, locate)],
         trails=trails,
         moving=moving,
         handles=handles,

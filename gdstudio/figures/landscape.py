@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdstudio.arrays import Array
+from gdstudio.arrays import Array, Indices
 from gdstudio.experiment.view import Box
 from gdstudio.figures.curve import curve
 from gdstudio.figures.extent import extent
@@ -22,6 +22,7 @@ from gdstudio.figures.scene import Scene
 from gdstudio.notation import number
 from gdstudio.problems.fitting import FitObjective
 from gdstudio.problems.terrain import SurfaceObjective
+from gdstudio.training.trajectory import Trajectory
 
 _MOST_ROWS = 2000  # a landscape that must visit every row for every pixel uses a sample
 _SHADINGS = {"log": "", "linear": ", linear scale", "relative": " ÷ its maximum"}
@@ -34,8 +35,11 @@ def landscape(scene: Scene) -> Figure:
     plane = scene.plane
     box = scene.view.ranges.get("landscape") or extent(scene)
     field, sampled = heights_of(scene)
-    paths = [plane.flatten(run.trajectory.params).T for run in scene.runs]
-    trails, actors, handles = cast(scene, paths, lambda points: plane.flatten(points).T)
+
+    def locate(run: Trajectory, steps: Indices | slice) -> Array:
+        return plane.flatten(run.params[steps]).T
+
+    trails, actors, handles = cast(scene, locate, lambda points: plane.flatten(points).T)
     points = recorded(scene, objective.names)
     own = (
         []
@@ -62,7 +66,7 @@ def landscape(scene: Scene) -> Figure:
         [
             *_curvature_axes(scene, box),
             *own,
-            *crowds(scene, lambda points: plane.flatten(points).T),
+            *crowds(scene, locate),
         ],
         trails,
         moving,

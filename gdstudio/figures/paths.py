@@ -1,10 +1,11 @@
 """What stands on a landscape: paths, starts, balls and landmarks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from gdstudio.arrays import Array
+from gdstudio.arrays import Array, Indices
 from gdstudio.figures.marks import (
     Handles,
     Line,
@@ -14,20 +15,29 @@ from gdstudio.figures.marks import (
     Text,
     Trail,
 )
-from gdstudio.figures.scene import Scene, Shown, told_apart
+from gdstudio.figures.scene import Locate, Scene, Shown, told_apart
 from gdstudio.notation import counted, number
 from gdstudio.problems.truth import true_point
 
 
 def cast(
-    scene: Scene, paths: Sequence[Array], flatten: Callable[[Array], Array]
+    scene: Scene, locate: Locate, flatten: Callable[[Array], Array]
 ) -> tuple[list[Trail], Callable[[Playhead], list[Mark]], Handles]:
     """The runs' trails; the starts, landmarks and balls that stand on them; the starts' handles."""
     palette, runs = scene.palette, scene.runs
+    # A chosen range may be a close-up, in which any step could show.
+    close_up = "landscape" in scene.view.ranges
+    drawn = [None if close_up and run.trajectory.ending else run.trajectory.outline for run in runs]
+    paths = [
+        locate(run.trajectory, slice(None) if steps is None else steps)
+        for run, steps in zip(runs, drawn, strict=True)
+    ]
     lines = told_apart([run.line(x, y) for run, (x, y) in zip(runs, paths, strict=True)])
-    starts = {
-        (float(x[0]), float(y[0])): run.index for run, (x, y) in zip(runs, paths, strict=True)
-    }
+    trails = [
+        Trail(line, partial(_index_at, run, steps))
+        for run, steps, line in zip(runs, drawn, lines, strict=True)
+    ]
+    starts = {(x[0], y[0]): run.index for run, (x, y) in zip(runs, paths, strict=True)}
     fixed = _landmarks(scene, flatten)
     x, y = np.array(list(starts)).reshape(-1, 2).T
     handles = Handles(np.array(list(starts.values())), x, y)
@@ -37,24 +47,25 @@ def cast(
 
     def actors(playhead: Playhead) -> list[Mark]:
         marks = list(fixed)
-        for run, (x, y) in zip(runs, paths, strict=True):
+        for run in runs:
             if run.selected:
-                marks[:0] = _last_steps(run, x, y, playhead)
-            marks.append(run.ball(x, y, playhead, palette.ground))
+                marks[:0] = _last_steps(run, locate, playhead)
+            marks.append(run.ball(locate, playhead, palette.ground))
         return marks
 
-    return (
-        [Trail(line, run.step_at) for run, line in zip(runs, lines, strict=True)],
-        actors,
-        handles,
-    )
+    return trails, actors, handles
 
 
-def _last_steps(run: Shown, x: Array, y: Array, playhead: Playhead) -> list[Mark]:
+def _index_at(run: Shown, steps: Indices | None, playhead: Playhead) -> int:
+    step = run.step_at(playhead)
+    return step if steps is None else int(steps.searchsorted(step, "right")) - 1
+
+
+def _last_steps(run: Shown, locate: Locate, playhead: Playhead) -> list[Mark]:
     """Dots on the recent steps show the pace, and the latest stands out of a dense trail."""
     step = run.step_at(playhead)
-    recent, latest = slice(max(0, step - 30), step), slice(max(0, step - 1), step + 1)
-    return [run.line(x[latest], y[latest]), Points(x[recent], y[recent], run.colour, 5)]
+    x, y = locate(run.trajectory, slice(max(0, step - 30), step + 1))
+    return [run.line(x[-2:], y[-2:]), Points(x[:-1], y[:-1], run.colour, 5)]
 
 
 def _landmarks(scene: Scene, flatten: Callable[[Array], Array]) -> list[Mark]:
@@ -78,13 +89,15 @@ def _landmarks(scene: Scene, flatten: Callable[[Array], Array]) -> list[Mark]:
     return marks
 
 
-def crowds(scene: Scene, flatten: Callable[[Array], Array]) -> list[Mark]:
+def crowds(scene: Scene, locate: Locate) -> list[Mark]:
     marks: list[Mark] = []
     for run in scene.runs:
-        paths = [flatten(result.trajectory.params) for result in run.result.crowd]
+        paths = [
+            locate(result.trajectory, result.trajectory.outline) for result in run.result.crowd
+        ]
         marks += [Line(x, y, run.colour, 1.0, opacity=0.4, escapes=run.diverged) for x, y in paths]
         if paths:
-            x, y = np.transpose([path[:, 0] for path in paths])
+            x, y = np.transpose([(x[0], y[0]) for x, y in paths])
             marks.append(Points(x, y, run.colour, 5, "square", opacity=0.7))
     return marks
 

@@ -1,7 +1,10 @@
 """A study as seen through a view: what every plot is made from."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -43,12 +46,16 @@ class Shown:
     def line(self, x: Array, y: Array) -> Line:
         return Line(x, y, self.colour, 2.2 if self.selected else 1.4, escapes=self.diverged)
 
-    def ball(self, x: Array, y: Array, playhead: Playhead, ground: str, size: float = 10) -> Points:
+    def ball(self, locate: "Locate", playhead: Playhead, ground: str, size: float = 10) -> Points:
         """Where the run is at the playhead, or last was if it has overflowed."""
         step = self.step_at(playhead)
-        step -= bool(step and np.isnan([x[step], y[step]]).any())
-        size += 2 * self.selected
-        return Points(x[step], y[step], self.colour, size, outline=ground, pinned=True)
+        x, y = locate(self.trajectory, step)
+        if step and (math.isnan(x) or math.isnan(y)):
+            x, y = locate(self.trajectory, step - 1)
+        return Points(x, y, self.colour, size + 2 * self.selected, outline=ground, pinned=True)
+
+
+Locate = Callable[[Trajectory, Any], Any]  # the x and y of a step, a slice or an array of steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,16 +143,14 @@ def _holds(box: Box, point: Array) -> bool:
 
 def told_apart(lines: list[Line]) -> list[Line]:
     """Break up each line that would hide an earlier one, so that both colours show."""
-    samples = []
-    for line in lines:
-        some = np.linspace(0, len(line.x) - 1, 12).astype(int)
-        samples.append(np.nan_to_num(np.append(line.x[some], line.y[some]), posinf=0, neginf=0))
-    result = []
-    for i, line in enumerate(lines):
-        with np.errstate(over="ignore"):
-            covers = sum(
-                bool((np.abs(samples[i] - other) <= 2e-3 * np.abs(other)).all())
-                for other in samples[:i]
-            )
-        result.append(replace(line, dash=(3 / covers, 3)) if covers else line)
-    return result
+    shares, samples = np.arange(12) / 11, np.empty((len(lines), 24))
+    for sample, line in zip(samples, lines, strict=True):
+        some = (shares * (len(line.x) - 1)).astype(int)
+        sample[:12], sample[12:] = line.x[some], line.y[some]
+    with np.errstate(all="ignore"):
+        same = (np.abs(samples[:, None] - samples) <= 2e-3 * np.abs(samples)).all(axis=-1)
+    covered = np.tril(same, -1).sum(axis=1).tolist()
+    return [
+        replace(line, dash=(3 / n, 3)) if n else line
+        for line, n in zip(lines, covered, strict=True)
+    ]

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from gdstudio.arrays import Array, Indices
 from gdstudio.figures.marks import Line
 from gdstudio.figures.viewport import Viewport
+from gdstudio.training.outline import EXACT, extremes
 
-_EXACT = 2048  # this many points are always kept; after them, only each block's extremes
-_BLOCKS = 256  # for each doubling of the number of points
 _CELL = 1.5  # pixels
 _MOST_INK = 120_000  # pixels of length
 _FAR = 1e9  # pixels; between two points further out, rounding decides where a line would cross
@@ -53,7 +52,7 @@ def _lengths(segments: Array) -> Array:
 
 def _worth_a_look(line: Line, viewport: Viewport) -> Indices:
     x, y, count = line.x, line.y, len(line.x)
-    if count <= _EXACT and not line.escapes:
+    if count <= EXACT and not line.escapes:
         return np.arange(count)
     (left, right), (bottom, top) = viewport.box
     if line.escapes:
@@ -65,16 +64,7 @@ def _worth_a_look(line: Line, viewport: Viewport) -> Indices:
         return np.arange(0)
     first = max(0, int(near.argmax()) - 1)
     stop = min(count, len(near) - int(near[::-1].argmax()) + 1)
-
-    kept, at = [np.arange(first, min(first + _EXACT, stop)), np.array([stop - 1])], first + _EXACT
-    while at < stop:
-        size = min((at - first) // _BLOCKS, stop - at)
-        starts = np.arange(at, min(2 * at - first, stop) - size + 1, size)
-        for values in (x, y):
-            blocks = values[at : starts[-1] + size].reshape(-1, size)
-            kept += [starts + blocks.argmin(axis=1), starts + blocks.argmax(axis=1)]
-        at = int(starts[-1]) + size
-    return np.unique(np.concatenate(kept))
+    return extremes((x, y), first, stop)
 
 
 def _clip(a: Array, b: Array, viewport: Viewport) -> tuple[Array, NDArray[np.bool_]]:

@@ -7,8 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from gdstudio.arrays import Array
+from gdstudio.arrays import Array, Indices
 from gdstudio.training.batches import Batches
+from gdstudio.training.outline import EXACT, extremes, glimpse
 from gdstudio.training.steppers import Moment
 from gdstudio.training.stopping import Ending
 
@@ -38,6 +39,14 @@ class Trajectory:
         """The parameters in the data's own units."""
         return self.batches.objective.to_own(self.params)
 
+    @cached_property
+    def outline(self) -> Indices:
+        """The steps that a plot of the whole run needs."""
+        count = len(self.loss)
+        if not self.ending and count > EXACT:
+            return glimpse(count)
+        return extremes((self.loss, self.gradient_size, *self.params.T[:2]), 0, count)
+
     @property
     def epoch_losses(self) -> Array:
         """The loss at the start and after each whole epoch."""
@@ -56,11 +65,11 @@ class Trajectory:
         columns = {k: v[: step + 1] for k in _COLUMNS if (v := getattr(self, k)) is not None}
         return replace(self, ending="limit", **columns)
 
-    def positions(self, unit: Unit) -> Array:
-        """Where each entry lies on an axis that counts in `unit`."""
-        if (uneven := self._uneven(unit)) is not None:
-            return uneven
-        return np.arange(len(self.loss), dtype=np.float64) / self._per(unit)
+    def positions(self, unit: Unit, steps: Indices | None = None) -> Array:
+        """Where some steps, or all, lie on an axis that counts in `unit`."""
+        steps = np.arange(len(self.loss)) if steps is None else steps
+        uneven = self._uneven(unit)
+        return np.asarray(steps / self._per(unit) if uneven is None else uneven[steps])
 
     def position(self, step: int, unit: Unit) -> float:
         uneven = self._uneven(unit)

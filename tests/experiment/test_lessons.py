@@ -142,7 +142,7 @@ def momentum(study, plain, some, much):
 def saddle(study, on, off):
     yield "grows by 20% a step", near(off.params[1:40, 1] / off.params[:39, 1], 1.2)
     yield "flat for dozens of steps", np.count_nonzero(np.abs(off.loss) < 0.01) >= 36
-    yield "at a loss of 0", near([on.loss[35], off.loss[35]], 0, 1e-4)
+    yield "at a loss of 0", near([on.loss[35], off.loss[35]], [0, 0], 1e-5)
     yield "roll off the side", off.params[75, 1] > 0.5
     yield "the minimum of −1", near(off.loss[-1], -1, 1e-9)
     yield (
@@ -171,13 +171,16 @@ def local_minima(study, plain, heavy):
 
 def race(study, *runs):
     rates = [result.rates[0] for result in study.results]
-    yield "Adam wins here", np.argmin([stays_below(run, 1e-4) for run in runs]) == 5
+    yield (
+        "Nesterov momentum wins here, just ahead of Adam",
+        list(np.argsort([stays_below(run, 1e-4) for run in runs])[:2]) == [2, 5],
+    )
     yield "a factor of 750", near(max(rates) / min(rates), 750)
     yield (
         "set off diagonally",
         all(near(np.ptp(np.abs(r.params[1] - r.params[0])), 0, 1e-6) for r in runs[3:]),
     )
-    yield "Adam is there", runs[5].loss[120:].max() < 1e-4
+    yield "Nesterov momentum is there", runs[2].loss[107:].max() < 1e-4
     yield "every one of the six arrives", max(run.loss[-1] for run in runs) < 1e-4
 
 

@@ -32,7 +32,7 @@ class PlotPage(QWidget):
             canvas.setAccessibleName(f"{self.plot.title} plot")
             canvas.setStatusTip("Drag to pan, scroll to zoom, double-click to fit.")
             canvas.ranged.connect(partial(self.set_range, panel))
-        self._scene: Scene | None = None
+        self.scene: Scene | None = None
         session.changed.connect(self.refresh)
         session.moved.connect(self._follow)
         session.overlaid.connect(self._overlay)
@@ -48,11 +48,11 @@ class PlotPage(QWidget):
         scene = self.session.scene
         if (
             scene
-            and scene is not self._scene
+            and scene is not self.scene
             and self.isVisible()
             and self.plot.applies(scene.study)
         ):
-            self._scene = scene
+            self.scene = scene
             figures = [make(scene) for make in self.plot.panels.values()]
             for canvas, figure in zip(self.canvases.values(), figures, strict=True):
                 canvas.display(figure, scene.palette)
