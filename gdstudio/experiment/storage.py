@@ -1,6 +1,7 @@
 """The .gdstudio file: one JSON object with the format version, the experiment and the view."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,9 @@ def encode(experiment: Experiment, view: View) -> Iterator[bytes]:
 
 
 def decode(content: bytes, name: str) -> tuple[Experiment, View]:
+    def line_of(byte: int) -> int:
+        return text.encode().count(b"\n", 0, byte) + 1
+
     try:
         # Editors may add a byte-order mark or save as UTF-16; `json` knows every JSON encoding.
         text = content.decode(json.detect_encoding(content))
@@ -63,7 +67,8 @@ def decode(content: bytes, name: str) -> tuple[Experiment, View]:
     except (msgspec.ValidationError, InputError) as error:
         raise InputError(f"Cannot open the experiment {name}: {error}") from error
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-        raise InputError(f"{name} is damaged or is not an experiment: {error}") from error
+        reason = re.sub(r"byte (\d+)\)", lambda at: f"line {line_of(int(at[1]))})", str(error))
+        raise InputError(f"{name} is damaged or is not an experiment: {reason}") from error
     return saved.experiment, saved.view
 
 
@@ -79,4 +84,7 @@ def load(path: Path) -> tuple[Experiment, View]:
 
 
 def _values(_: type, rows: Any) -> Values:
-    return Values(msgspec.convert(rows, list[list[float]]))
+    table = msgspec.convert(rows, list[list[float]])
+    if len(set(map(len, table))) > 1:
+        raise InputError("every row must have the same number of values")
+    return Values(table)

@@ -81,10 +81,11 @@ class Documents(QObject):
 
         self.status.perform(f"Opening {path.name}", work(), opened)
 
-    def take(self, offer: QMimeData) -> None:
+    def take(self, offer: QMimeData | None) -> None:
         """Open what was dropped or pasted: a file, or the text of a table."""
         from gdstudio.data.reader import parse_table
 
+        offer = offer or QMimeData()  # an empty clipboard may offer nothing at all
         files, text = [url.toLocalFile() for url in offer.urls() if url.isLocalFile()], offer.text()
 
         def read(reading: Reading) -> Iterator[Table]:
