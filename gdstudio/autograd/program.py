@@ -16,6 +16,7 @@ from gdstudio.autograd.tensor import Tensor
 
 # A NumPy call costs as much as some 25 float operations, so small tensors are faster written out.
 UNROLL_LIMIT = 24
+_SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
 
 
 def is_small(shape: Shape) -> bool:
@@ -46,8 +47,9 @@ class Scalar:
 class Program:
     """Writes a graph line by line. A node becomes Scalars if it is small, or else one array.
 
-    With `many`, every value may carry further leading axes, one entry for each run. With `floats`,
-    Scalars are computed by Python's own arithmetic, which is fast but raises on overflow.
+    With `many`, a value either is shared or has further leading axes, the same for all values, with
+    an entry for each run. With `floats`, Scalars are computed by Python's own arithmetic, which is
+    fast but raises on overflow.
     """
 
     def __init__(self, *, many: bool, floats: bool) -> None:
@@ -58,6 +60,7 @@ class Program:
         self._scalars: dict[Tensor, Any] = {}  # an object array of Scalars in the node's shape
         self._arrays: dict[Tensor, str] = {}
         self._fixed: set[Tensor] = set()  # nodes that no input affects
+        self._made_by: dict[str, Operation] = {}  # for Scalars whose memory is theirs alone
 
     def write(self, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> str:
         """The source of `def replay(...)`, to be run with `names` as its globals."""
@@ -83,10 +86,20 @@ class Program:
                 if self.many and done:
                     body.append(f"del {', '.join(done)}")
                 needed.update(reads)
-                body.append(f"{', '.join(targets)} = {expression}")
+                line = self.many and self._in_place(targets[0], reads, done)
+                body.append(line or f"{', '.join(targets)} = {expression}")
         # Scalars refer to this object. Dropping them leaves no cycle for the collector to find.
         self._scalars.clear()
         return "\n    ".join([f"def replay({', '.join(arguments)}):", *reversed(body)])
+
+    def _in_place(self, target: str, reads: Sequence[str], done: Sequence[str]) -> str:
+        """Arithmetic that overwrites an operand at its last use, or "" if there is no such way."""
+        operation = self._made_by.get(target)
+        if sign := operation and _SIGNS.get(operation.name):
+            for spent, other in (reads, reads[::-1]) if sign in "+*" else (reads,):
+                if spent in done and spent in self._made_by:
+                    return f"{target} = {spent}; {target} {sign}= {other}"
+        return ""
 
     def _compute(self, node: Tensor) -> None:
         operation = node.operation
@@ -132,7 +145,10 @@ class Program:
             expression = operation.on_floats.format(*texts)
         else:
             expression = f"{operation.name}({', '.join(texts)})"
-        return Scalar(self._line(expression, texts), self._scalar)
+        name = self._line(expression, texts)
+        if isinstance(operation.on_arrays, np.ufunc):
+            self._made_by[name] = operation
+        return Scalar(name, self._scalar)
 
     def _line(self, expression: str, reads: Sequence[str]) -> str:
         """Name an expression. Asking for the same one again costs nothing."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gdstudio.arrays import Array
+from gdstudio.arrays import Array, Indices
 from gdstudio.autograd.operations import Shape
 from gdstudio.autograd.program import Program, gather, is_small
 from gdstudio.autograd.tensor import Tensor
@@ -37,6 +37,27 @@ def unpack_each(values: Sequence[Packed]) -> Array:
     if isinstance(values[0], tuple | list):
         return np.fromiter(chain.from_iterable(values), np.float64).reshape(len(values), -1)
     return np.array(values, dtype=np.float64)
+
+
+def pack_runs(array: Array, shape: Shape, runs: Shape) -> Packed:
+    """Pack a value of some shape that is either shared or has leading axes for the runs.
+
+    A small tensor becomes a sequence of its elements, each of them an array over the runs.
+    """
+    if array.ndim == len(shape):
+        runs = ()
+    elif array.shape != runs + shape:
+        array = np.broadcast_to(array, runs + shape)
+    if shape and is_small(shape):
+        return np.ascontiguousarray(np.moveaxis(array.reshape(*runs, -1), -1, 0))
+    return array
+
+
+def select_runs(value: Packed, shape: Shape, chosen: Indices) -> Packed:
+    """Keep some of the runs of a value that was packed with one axis of them."""
+    if shape and is_small(shape):
+        return [select_runs(element, (), chosen) for element in value]
+    return value[chosen] if np.ndim(value) > len(shape) else value
 
 
 class Replay:
@@ -72,23 +93,21 @@ class Replay:
 
     def many(self, *arguments: ArrayLike) -> list[Array]:
         """The function on arrays whose extra leading axes, broadcast together, count the runs."""
-        packed, leading = [], []
-        for node, argument in zip(self._inputs, arguments, strict=True):
-            array = np.asarray(argument, dtype=np.float64)
-            runs = array.shape[: array.ndim - node.ndim]
-            leading.append(runs)
-            if node.ndim and is_small(node.shape):
-                array = np.ascontiguousarray(np.moveaxis(array.reshape(*runs, -1), -1, 0))
-            packed.append(array)
-        runs = np.broadcast_shapes(*leading)
+        given = [
+            (np.asarray(argument, dtype=np.float64), node.shape)
+            for node, argument in zip(self._inputs, arguments, strict=True)
+        ]
+        runs = np.broadcast_shapes(*(a.shape[: a.ndim - len(shape)] for a, shape in given))
+        packed = [pack_runs(array, shape, runs) for array, shape in given]
         results = []
-        for node, result in zip(self._outputs, self._many(*packed), strict=True):
+        for node, result in zip(self._outputs, self.packed(*packed), strict=True):
             array = gather(result, node.shape) if isinstance(result, tuple) else result
             results.append(np.broadcast_to(array, runs + node.shape))
         return results
 
     @cached_property
-    def _many(self) -> Callable[..., tuple[Packed, ...]]:
+    def packed(self) -> Callable[..., tuple[Packed, ...]]:
+        """`many` on values from `pack_runs`. Its results can be passed straight back in."""
         return _compile(self._inputs, self._outputs, many=True, floats=False)
 
 

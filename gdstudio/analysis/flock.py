@@ -1,0 +1,180 @@
+"""Many runs side by side: `Descent`'s loop, with an array wherever that has a number.
+
+Arrays here have an axis for the steps of a stretch, then one for the runs, then the parameters.
+"""
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
+
+from gdstudio.analysis.sweep import Points, Sweep
+from gdstudio.analysis.verdict import target
+from gdstudio.arrays import Array, Indices
+from gdstudio.autograd.program import is_small
+from gdstudio.autograd.replay import Packed, pack_runs, select_runs
+from gdstudio.problems.objective import Batch, Objective, traced
+from gdstudio.training import stopping
+from gdstudio.training.steppers import Replayer
+from gdstudio.training.update import step
+
+Flags = NDArray[np.bool_]
+
+_STRETCH = 400_000  # numbers handled between two looks for runs that have ended
+_FEW = 8  # up to so many parameters, the default rule looks at each point's own Hessian
+
+
+class Flock:
+    """The runs of a sweep at some points. Their losses are kept at the `recorded` steps."""
+
+    def __init__(self, sweep: Sweep, points: Points, recorded: Indices) -> None:
+        self.sweep, training = sweep, sweep.training
+        self._vector, count = sweep.start.shape, len(next(iter(points.values())))
+        # A setting that is zero is left out of the trace, which would not do for an axis.
+        varied = {k: min(s.high, 1.0) for k, s in training.available.items() if k in points}
+        training = replace(training, settings=training.settings | varied)
+        self._stepper = Replayer(training, sweep.batches, sweep.rates)
+        self.start = np.broadcast_to(sweep.starts(points), (count, *self._vector))
+        given = [
+            self.start,
+            np.ones(()),
+            *(np.full(self._vector, value) for value in self._stepper.state.values()),
+            sweep.rates_at(points),
+            *(points.get(k, np.array(v)) for k, v in self._stepper.numbers.items()),
+        ]
+        self._shapes = self._stepper.shapes(())
+        self._given = [pack_runs(*pair, (count,)) for pair in zip(given, self._shapes, strict=True)]
+
+        self.end, self.loss = np.empty(self.start.shape), np.empty(count)
+        self.steps, self.within = np.zeros(count, np.intp), np.full(count, -1)
+        self.samples = np.zeros((len(recorded), count))
+        self.going = np.arange(count)
+        self._recorded, self._count = recorded, 0
+        self._goal = np.full(count, -np.inf)  # of each going run, until it has got within 1%
+        self._before = np.full(self.start.shape, np.inf)  # no move led to the start
+
+    @np.errstate(all="ignore")
+    def advance(self) -> None:
+        """Take a stretch of steps, and retire the runs that end in it."""
+        sweep, first, going = self.sweep, self._count, self.going
+        objective, tolerance = sweep.objective, sweep.training.tolerance
+        length = min(max(1, _STRETCH // (len(going) * weight(sweep))), 128)
+        length = min(length, sweep.training.steps + 1 - first)
+        params, loss, gradient = self._take(length)
+        self._count += length
+
+        ended = stopping.overflowed(params, loss if not sweep.batches.random else np.zeros(()))
+        if tolerance:
+            ended |= stopping.under_tolerance(gradient, tolerance)
+        if sweep.batches.random:  # the steps saw only their batches
+            loss, gradient = objective.slope(params)
+            ended |= stopping.overflowed(params, loss)
+        if tolerance is None:
+            ended |= _settled(objective, params, self._before, loss, gradient)
+        ended[-1] |= self._count > sweep.training.steps
+
+        if sweep.optimum and not first:
+            self._goal[:] = target(objective, sweep.optimum.loss, loss[0])
+        below = loss < self._goal
+        arrived = np.flatnonzero(below.any(axis=0))
+        self.within[going[arrived]] = first + below[:, arrived].argmax(axis=0)
+        self._goal[arrived] = -np.inf
+        for row in range(*np.searchsorted(self._recorded, [first, self._count])):
+            self.samples[row, going] = loss[self._recorded[row] - first]
+
+        self._before, over = params[-1], ended.any(axis=0)
+        if over.any():
+            last, done = ended[:, over].argmax(axis=0), going[over]
+            self.end[done], self.loss[done] = params[last, over], loss[last, over]
+            self.steps[done] = first + last
+            self.within[done[self.within[done] > first + last]] = -1
+            kept = np.flatnonzero(~over)
+            self.going, self._goal, self._before = going[kept], self._goal[kept], params[-1, kept]
+            pairs = zip(self._given, self._shapes, strict=True)
+            self._given = [select_runs(value, shape, kept) for value, shape in pairs]
+
+    def _take(self, length: int) -> tuple[Array, Array, Array]:
+        """Where each step began, and its batch's loss and gradient there."""
+        batches, given, small = self.sweep.batches, self._given, is_small(self._vector)
+        loss = np.empty((length, len(self.going)))
+        # Laid out as the replay packs them, since the rules too are faster that way.
+        shape = (length, *self._vector, len(self.going)) if small else (*loss.shape, *self._vector)
+        params, gradient = np.empty(shape), np.empty(shape)
+        for i in range(length):
+            if not i or batches.random:
+                replay, batch = self._replay(batches.at(self._count + i))
+            _store(params[i], given[0], small)
+            loss[i], slope, *carry = replay(*given, *batch)
+            if self.sweep.training.tolerance != 0:
+                _store(gradient[i], slope, small)
+            given[: len(carry)] = carry
+        axes = (0, 2, 1) if small else (0, 1, 2)
+        return params.transpose(axes), loss, gradient.transpose(axes)
+
+    def _replay(self, batch: Batch) -> tuple[Packed, list[Packed]]:
+        replay = traced(step, self._stepper.update, self._stepper.shapes(batch))
+        return replay.packed, [
+            part.ravel() if part.ndim and is_small(part.shape) else part for part in batch
+        ]
+
+
+def weight(sweep: Sweep) -> int:
+    """Roughly how many numbers one step of one run handles."""
+    objective, batches = sweep.objective, sweep.batches
+    width = len(objective.names)
+    return max(objective.cost // 4, width // 2, 1) + batches.random * batches.size * width // 8
+
+
+def _store(row: Array, vector: Packed, small: bool) -> None:
+    if small:
+        for i, element in enumerate(vector):  # one at a time, since some may be shared
+            row[i] = element
+    else:
+        row[:] = vector
+
+
+def _settled(
+    objective: Objective, params: Array, before: Array, loss: Array, gradient: Array
+) -> Flags:
+    """Each run's first entry that meets the default rule.
+
+    The rule solves an eigenproblem for a point, which costs as much as a hundred steps. So two
+    looser tests first set aside the entries that could not meet it.
+    """
+    move = np.empty_like(params)
+    move[0], move[1:] = params[0] - before, params[1:] - params[:-1]
+    size, found = np.abs(loss), np.zeros(loss.shape, bool)
+    slow = np.abs((gradient * move).sum(axis=-1)) <= 1e-12 * (size + objective.scale)
+    runs = np.flatnonzero(slow.any(axis=0))
+
+    def ask(steps: Indices, runs: Indices) -> None:
+        entries = (part[steps, runs] for part in (params, move, loss, gradient))
+        found[steps, runs] = stopping.settled(objective, *entries)
+
+    if params.shape[-1] > _FEW and not objective.quadratic:
+        for run in runs[:, None]:  # here the rule expects the points of a single run
+            ask(np.flatnonzero(slow[:, run])[-1:], run)
+    elif len(runs):
+        slow = slow[:, runs]
+        places = params[len(slow) - 1 - slow[::-1].argmax(axis=0), runs]
+        hessian = objective.hessian(places[:1] if objective.quadratic else places)
+        visible = stopping.ROUNDING * (size[:, runs] + 1e-6 * objective.scale)
+        slow &= _least_drop(hessian, gradient.transpose(2, 0, 1).take(runs, 2)) <= 1.02 * visible
+        some = slow.any(axis=0)
+        ask(slow[:, some].argmax(axis=0), runs[some])
+        steps, doubtful = np.nonzero(slow & ~found[:, runs].any(axis=0))
+        ask(steps, runs[doubtful])
+    return found
+
+
+def _least_drop(hessian: Array, slopes: Array) -> Array:
+    """At most the drop gᵀH⁻¹g/2 of Newton's step, by elimination. `slopes` has the parameters
+    first, and is used up."""
+    matrix, drop = hessian.transpose(1, 2, 0).copy(), np.zeros(slopes.shape[1:])
+    floors = 1e-9 * np.abs(np.diagonal(matrix)).T
+    for i, floor in enumerate(floors):
+        pivot = np.maximum(matrix[i, i], np.where(floor > 0, floor, 1e-9))
+        drop += slopes[i] ** 2 / pivot + np.where(matrix[i, i] < -1000 * floor, np.inf, 0)
+        shares = matrix[i + 1 :, i, None] / pivot
+        slopes[i + 1 :] -= shares * slopes[i]
+        matrix[i + 1 :] -= shares * matrix[i]
+    return drop / 2

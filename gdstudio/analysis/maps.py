@@ -1,0 +1,169 @@
+"""How a run turns out at every point of a grid of settings."""
+
+import os
+import threading
+import time
+from collections.abc import Generator, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdstudio.analysis.flock import Flock, weight
+from gdstudio.analysis.sweep import Points, Sweep
+from gdstudio.analysis.verdict import STATUSES, judge, sampled_steps
+from gdstudio.arrays import Array, Indices
+from gdstudio.training.stopping import overflowed
+from gdstudio.work import Work
+
+CONVERGED, UNFINISHED, STALLED, DIVERGED = (
+    STATUSES.index(name) for name in ("converged", "unfinished", "stalled", "diverged")
+)
+FEWEST = 12  # fewer runs than this are faster one by one, on floats
+MOST_ENDS = 8  # the ends of runs are kept for up to so many parameters
+
+_BLOCK = 32_768  # runs side by side: few enough for the cache, and enough for threads to pay
+_THREADS = min(os.cpu_count() or 1, 4)  # more would only queue for Python's lock
+_TURN = 0.012  # seconds for which the threads work between two yields
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """An entry for each run: flat, with the last axis of the grid counting fastest."""
+
+    status: Indices  # into STATUSES
+    loss: Array
+    steps: Indices
+    within: Indices  # the first step within 1% of the optimum, or -1
+    end: Array
+
+    @property
+    def pace(self) -> Array:
+        """The steps to converge: to get within 1%, or at another minimum, to stop. Else NaN."""
+        steps = np.where(self.within < 0, self.steps, self.within)
+        return np.where(self.status == CONVERGED, steps, np.nan)
+
+
+def grid_points(axes: Mapping[str, Array]) -> Points:
+    columns = np.meshgrid(*axes.values(), indexing="ij")
+    return {name: column.ravel() for name, column in zip(axes, columns, strict=True)}
+
+
+def outcomes_of(sweep: Sweep, points: Points) -> Generator[float, None, Outcomes]:
+    """Yields the share of the runs that are done."""
+    count, width = len(next(iter(points.values()))), len(sweep.start)
+    status, steps, within = (np.full(count, -1) for _ in range(3))
+    end = np.empty((count, width if width <= MOST_ENDS else 0))
+    outcomes = Outcomes(status, np.empty(count), steps, within, end)
+    sizes = points.get("batch", np.zeros(count))
+    for size in np.unique(sizes).tolist():
+        runs, group = np.flatnonzero(sizes == size), sweep.at({"batch": size})
+        if sweep.training.needs_rate and len(runs) >= FEWEST:
+            most = max(1, _BLOCK // weight(group))
+            blocks = np.array_split(runs, -(-len(runs) // most))
+            works = [_side_by_side(group, points, block, outcomes) for block in blocks]
+        else:
+            works = [_one_by_one(group, points, runs, outcomes)]
+        for turn, _ in enumerate(_in_parallel(works)):
+            if not turn % 16:
+                share = float(np.mean(status >= 0))
+            yield share
+    return outcomes
+
+
+def _in_parallel(works: list[Work[None]]) -> Iterator[None]:
+    """Threads take turns at the works. Nothing runs across a yield, so stopping needs no signal."""
+    waiting, lock = works[::-1], threading.Lock()
+
+    def turn(until: float) -> None:
+        while time.monotonic() < until:
+            with lock:
+                if not waiting:
+                    return
+                work = waiting.pop()
+            for _ in work:
+                if time.monotonic() >= until:
+                    waiting.append(work)
+                    break
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        while waiting:
+            until = time.monotonic() + _TURN
+            helpers = [pool.submit(turn, until) for _ in range(min(_THREADS, len(waiting)) - 1)]
+            turn(until)
+            for helper in helpers:
+                helper.result()
+            yield
+
+
+def _one_by_one(sweep: Sweep, points: Points, runs: Indices, into: Outcomes) -> Work[None]:
+    for run in runs.tolist():
+        path, verdict = yield from sweep.at({k: v[run] for k, v in points.items()}).run()
+        first = verdict.first_within_1pct
+        into.status[run], into.within[run] = (
+            STATUSES.index(verdict.status),
+            -1 if first is None else first,
+        )
+        into.loss[run], into.steps[run] = path.loss[-1], path.steps
+        into.end[run] = path.params[-1, : into.end.shape[1]]
+
+
+def _side_by_side(sweep: Sweep, points: Points, runs: Indices, into: Outcomes) -> Work[None]:
+    limit = sweep.training.steps
+    points, recorded = _some(points, runs), sampled_steps(limit)
+    flock = yield from _flown(sweep, points, recorded)
+    samples = flock.samples
+    np.copyto(samples, flock.loss, where=recorded[:, None] >= flock.steps)
+    status = yield from _judged(flock, points, np.arange(len(runs)), samples.T)
+
+    # A run that stopped early, away from any minimum, is judged by a trend whose steps could not
+    # be known beforehand. Such runs are taken again.
+    early = (flock.steps < limit) & (status != CONVERGED) & ~overflowed(flock.end, flock.loss)
+    again = np.flatnonzero(early)[np.argsort(flock.steps[early])]
+    most = max(256, 2_000_000 // (flock.steps[again].max(initial=0) + 1))
+    for at in range(0, len(again), most):
+        some = again[at : at + most]
+        wanted = {end: sampled_steps(end) for end in set(flock.steps[some].tolist())}
+        recorded = np.unique(np.concatenate(list(wanted.values())))
+        record = (yield from _flown(sweep, _some(points, some), recorded)).samples
+        rows = [wanted[end] for end in flock.steps[some].tolist()]
+        lengths = np.array([len(row) for row in rows])
+        for length in np.unique(lengths):
+            alike = np.flatnonzero(lengths == length)
+            trends = record[np.searchsorted(recorded, [rows[i] for i in alike]), alike[:, None]]
+            status[some[alike]] = yield from _judged(flock, points, some[alike], trends)
+
+    if not limit:
+        status[status == STALLED] = UNFINISHED  # they were given no step in which to improve
+
+    into.status[runs], into.loss[runs] = status, flock.loss
+    into.steps[runs], into.within[runs] = flock.steps, flock.within
+    into.end[runs] = flock.end[:, : into.end.shape[1]]
+
+
+def _some(points: Points, runs: Indices) -> Points:
+    return {name: values[runs] for name, values in points.items()}
+
+
+def _flown(sweep: Sweep, points: Points, recorded: Indices) -> Work[Flock]:
+    flock = Flock(sweep, points, recorded)
+    while len(flock.going):
+        flock.advance()
+        yield
+    return flock
+
+
+def _judged(flock: Flock, points: Points, runs: Indices, samples: Array) -> Work[Indices]:
+    sweep, objective, status = flock.sweep, flock.sweep.objective, []
+    most = max(1, _BLOCK // (len(sweep.start) * 2 * weight(sweep)))  # each may need a Hessian
+    for at in range(0, len(runs), most):
+        some = runs[at : at + most]
+        start, end, theory = flock.start[some], flock.end[some], np.zeros(len(some), np.intp)
+        if sweep.stability and sweep.stability.kind == "exact":
+            load, direction = sweep.stiffest(_some(points, some))
+            with np.errstate(all="ignore"):
+                excited = (direction * objective.slope(end)[1]).sum(axis=-1) != 0
+            theory = np.where((load > 1 + 1e-12) & excited & (flock.steps[some] > 0), 1, -1)
+        status.append(judge(objective, sweep.optimum, start, end, samples[at : at + most], theory))
+        yield
+    return np.concatenate(status)

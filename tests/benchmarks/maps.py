@@ -1,0 +1,78 @@
+"""A map's speed beside JAX's. Run it as a script; it needs the optional benchmark packages."""
+
+import time
+
+import numpy as np
+
+from gdstudio.analysis.maps import grid_points, outcomes_of
+from gdstudio.experiment.dials import sweep_of
+from gdstudio.experiment.experiment import Experiment, Run
+from gdstudio.experiment.lab import study_of
+from gdstudio.problems.objective import traced
+from gdstudio.problems.problem import Surface
+from gdstudio.training.settings import Training
+from gdstudio.work import complete
+
+SIDE, STEPS, RATE, TRIES = 256, 500, 0.1, 7
+
+
+def timed(work):
+    began = time.perf_counter()
+    result = work()
+    return time.perf_counter() - began, result
+
+
+def jax_map():
+    """A new function each time, so that its first call compiles. It gives only the last losses."""
+    import jax
+    import jax.numpy as jnp
+
+    jax.config.update("jax_enable_x64", True)
+
+    def height(p):
+        return (p[0] ** 2 + p[1] - 11) ** 2 + (p[0] + p[1] ** 2 - 7) ** 2
+
+    def step(carry, t):
+        p, m, v = carry
+        g = jax.grad(height)(p)
+        m, v = 0.9 * m + (1 - 0.9) * g, 0.999 * v + (1 - 0.999) * g**2
+        p = p - RATE * (m / (1 - 0.9**t)) / (jnp.sqrt(v / (1 - 0.999**t)) + 1e-8)
+        return (p, m, v), None
+
+    def run(p):
+        (p, _, _), _ = jax.lax.scan(step, (p, 0 * p, 0 * p), jnp.arange(1.0, STEPS + 1))
+        return p, height(p)
+
+    compiled = jax.jit(jax.vmap(run))
+    return lambda starts: [np.asarray(part) for part in compiled(starts)]
+
+
+def rows():
+    """(work, our seconds, {peer: seconds}): the best of several tries, taken by turns."""
+    training = Training("adam", RATE, steps=STEPS, tolerance=0)
+    sweep = sweep_of(study_of(Experiment(Surface("himmelblau"), (Run(training),))), 0)
+    side = np.linspace(-5, 5, SIDE)
+    points = grid_points({"start.x": side, "start.y": side})
+    starts = np.column_stack(list(points.values()))
+    times = []
+    for _ in range(TRIES):
+        traced.cache_clear()  # our time includes tracing, and also every run's verdict
+        ours, outcomes = timed(lambda: complete(outcomes_of(sweep, points)))
+        peer = jax_map()
+        first, (ends, losses) = timed(lambda peer=peer: peer(starts))
+        warm, _ = timed(lambda peer=peer: peer(starts))
+        # In a few runs Adam's late instability magnifies the last digit.
+        assert np.isclose(outcomes.end, ends, rtol=0, atol=1e-8).mean() > 0.999
+        np.testing.assert_allclose(outcomes.end, ends, atol=0.02)
+        np.testing.assert_allclose(outcomes.loss, losses, atol=0.02)
+        times.append((ours, first, warm))
+    ours, first, warm = np.min(times, axis=0).tolist()
+    work = f"{SIDE}×{SIDE} starts of Adam on Himmelblau, {STEPS} steps"
+    return [(work, ours, {"JAX, first call": first, "JAX, warm": warm})]
+
+
+if __name__ == "__main__":
+    for work, ours, peers in rows():
+        print(f"{work}: {ours * 1000:.0f} ms")
+        for peer, seconds in peers.items():
+            print(f"  {peer}: {seconds * 1000:.0f} ms; ours takes {ours / seconds:.2f} times that")
