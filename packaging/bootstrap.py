@@ -2,6 +2,7 @@
 
 python3 packaging/bootstrap.py run [ARGUMENTS]   open the window; arguments go to gdstudio
 python3 packaging/bootstrap.py test [ARGUMENTS]  lint, type-check and test; arguments go to pytest
+python3 packaging/bootstrap.py bundle            build a bundle that needs no Python, in dist/
 """
 
 import hashlib
@@ -87,6 +88,10 @@ def main(command: str = "", *arguments: str) -> None:
         ):
             call(PROGRAMS / program, *options, folder=ROOT)
         call(PROGRAMS / "pytest", "--quiet", *arguments, folder=ROOT)
+    elif command == "bundle":
+        install_system_packages(for_a_window=True)  # the bundle takes its copies from this system
+        make_environment("bundle")
+        call(PYTHON, ROOT / "packaging" / "bundle.py", folder=ROOT)
     else:
         sys.exit(__doc__)
 

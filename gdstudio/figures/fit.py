@@ -26,6 +26,7 @@ from gdstudio.figures.scene import Scene, Shown, told_apart
 from gdstudio.notation import number
 from gdstudio.problems.fitting import FitObjective
 from gdstudio.problems.models import Linear
+from gdstudio.problems.problem import Interval
 
 MOST_POINTS = 2000  # more rows than this are drawn as an even sample
 
@@ -90,7 +91,8 @@ def _curves(scene: Scene) -> Figure:
         )
         key.append(Entry("best fit", palette.ink, DASHED))
     marks.append(dots(x[rows], y[rows], palette.ink))
-    if held and held.x.min() < x.max() and held.x.max() > x.min():
+    drawn_already = isinstance(getattr(scene.study.experiment.problem, "holdout", None), Interval)
+    if held and not drawn_already:
         some = some_rows(len(held.y))
         marks.append(
             replace(dots(held.x[some, 0], held.y[some], palette.ground), outline=palette.ink)

@@ -76,10 +76,10 @@ def _landmarks(scene: Scene, flatten: Callable[[Array], Array]) -> list[Mark]:
         name = "best fit" if study.objective.rows else "minimum"
         name = name if optimum.unique else f"one {name} of many"
         name = name if optimum.exact else f"{name} found"
+        rounding = 0 < abs(optimum.loss) < 1e-20 * study.objective.scale
+        loss = "≈ 0" if rounding else number(optimum.loss)
         marks.append(Points(x, y, ink, 19, "star", ground))
-        marks.append(
-            Text(x[0], y[0], f"{name}, loss {number(optimum.loss)}", ink, 0, (15, 0), halo=ground)
-        )
+        marks.append(Text(x[0], y[0], f"{name}, loss {loss}", ink, 0, (15, 0), halo=ground))
     if (truth := true_point(study.objective)) is not None:
         x, y = flatten(truth[None])[:, 0]
         marks.append(Points(x, y, ground, 9, "diamond", ink))

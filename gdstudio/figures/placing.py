@@ -10,7 +10,7 @@ from gdstudio.figures.marks import Arrows, Image, Line, Mark, Points, Rule, Text
 from gdstudio.figures.thinning import ink, thin
 from gdstudio.figures.viewport import Viewport
 
-AHEAD = 0.3  # the opacity of a trail beyond the playhead
+AHEAD = 0.36  # the opacity of a trail beyond the playhead
 LETTER = 6.6  # a typical letter's width
 _DENSE = 6000  # pixels of ink from which a wide line would be a blot, and slow to draw
 

@@ -102,6 +102,14 @@ class RunsTable(QTableWidget):
                 name = self._cell(i, 0)
                 name.setIcon(swatch(scene.palette.run(run.colour)))
                 name.setCheckState(Qt.CheckState.Unchecked if run.hidden else Qt.CheckState.Checked)
+            # A column that would say nothing gives its room to the others.
+            alike = study.done and len({r.trajectory.steps for r in study.results}) == 1
+            for title, idle in (
+                ("Steps", alike),
+                ("Within 1% at", not study.optimum),
+                ("Final loss", False),
+            ):
+                self.setColumnHidden(_FINAL.index(title), idle or scene.view.concealed)
             widest = max(self.fontMetrics().horizontalAdvance(name) for name in study.names)
             self.setColumnWidth(0, min(widest // 16 * 16 + 76, 300))
             if self.currentRow() != scene.selected.index or not self.selectedItems():

@@ -90,7 +90,7 @@ class MainWindow(QMainWindow):
         centre.addWidget(upper)
         centre.addWidget(lower)
         centre.setStretchFactor(0, 1)
-        centre.setSizes([600, 7 * (self.fontMetrics().height() + 5)])
+        centre.setSizes([600, 7 * (self.fontMetrics().height() + 7) + 4])
         self.setCentralWidget(centre)
         for dock in (self.problem_dock, self.run_dock):
             self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, dock)
