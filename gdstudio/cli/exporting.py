@@ -24,7 +24,7 @@ def add_exports(parser: ArgumentParser, figure: str = "overview") -> None:
         type=Path,
         action="append",
         default=[],
-        help="by its ending: .png .svg .pdf .csv",
+        help="by its ending: .png .svg .pdf .gif .mp4 .csv .py",
     )
     add(
         "--figure",
@@ -38,12 +38,25 @@ def add_exports(parser: ArgumentParser, figure: str = "overview") -> None:
     add("--shading", choices=("log", "linear", "relative"), help="the landscape's scale")
     add("--plane", metavar="A,B", help="two parameters to slice along, or: path")
     add("--size", metavar="NAME", default="", help="slide, page, column or square")
-    add("--dpi", metavar="N", default="192", help="pixels to the inch (default: 192)")
+    add("--dpi", metavar="N", help="pixels to the inch (default: 192; for animations 128)")
     add("--ground", metavar="NAME", default="light", help="light (default), dark or transparent")
+    add("--bookmarks", action="store_true", help="a numbered picture for each bookmark")
+    add("--script", metavar="NAME", default="numpy", help="for .py: numpy (default) or torch")
+
+    add = parser.add_argument_group("animations").add_argument
+    add("--animate", action="store_true", help="write a .png as numbered frames")
+    add("--from", metavar="N", dest="first", default="0", help="the step or epoch to start at")
+    add("--to", metavar="N", dest="last", help="the step or epoch to end at (default: the last)")
+    add(
+        "--seconds", metavar="S", default="8", help="the length, at 25 frames a second (default: 8)"
+    )
+    add("--pacing", metavar="NAME", default="early", help="early (default) lingers there; or even")
 
 
 def check_exports(args: Namespace) -> None:
     """Refuse what cannot be written, before anything is computed."""
+    if (args.bookmarks or args.animate) and not args.export:
+        raise InputError("Say where the pictures go, as in: --export plot.png")
     for path in args.export:
         from gdstudio.export.writing import check_export
 
@@ -64,7 +77,19 @@ def write_exports(args: Namespace, study: Study, view: View) -> None:
 def _options(args: Namespace) -> "Options":
     from gdstudio.export.options import Options
 
-    return Options(args.figure, args.size, read_whole(args.dpi, "resolution"), args.ground)
+    return Options(
+        args.figure,
+        args.size,
+        None if args.dpi is None else read_whole(args.dpi, "resolution"),
+        args.ground,
+        bookmarks=args.bookmarks,
+        animate=args.animate,
+        first=read_number(args.first, "animation's start"),
+        last=None if args.last is None else read_number(args.last, "animation's end"),
+        seconds=read_number(args.seconds, "length in seconds"),
+        pacing=args.pacing,
+        script=args.script,
+    )
 
 
 def view_of(args: Namespace, view: View, names: tuple[str, ...]) -> View:

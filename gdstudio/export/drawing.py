@@ -1,151 +1,150 @@
-"""Drawing figures with matplotlib. One pixel of a mark is 1/96 of an inch."""
+"""Turning marks into matplotlib's artists. `point` is the size in points of one of their pixels."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import text as mpl_text
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.image import AxesImage
 from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
 
-from gdstudio.figures.marks import (
-    Dash,
-    Entry,
-    Figure,
-    Image,
-    Mark,
-    Playhead,
-    Points,
-    Text,
-    outline_of,
-)
+from gdstudio.export.lettering import FONT, LINE, font, plain, width_of, wrapped
+from gdstudio.figures.marks import Entry, Figure, Image, Mark, Playhead, Points, Text, outline_of
 from gdstudio.figures.palette import Palette
-from gdstudio.figures.placing import AHEAD, Placed, Strokes, place, strokes
+from gdstudio.figures.placing import AHEAD, Strokes, place, strokes
 from gdstudio.figures.viewport import Viewport
-
-POINT = 72 / 96  # points in a pixel
-FONT = 13 * POINT
 
 
 class Panel:
-    """A figure on matplotlib axes, which stay in the data's own coordinates."""
+    """A figure on matplotlib axes, whose lines stay in the data's own coordinates."""
 
-    def __init__(self, axes: Axes, figure: Figure, palette: Palette) -> None:
-        self.axes, self.figure = axes, figure
-        self._order = 0.0
-        axes.set_facecolor("none")
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.spines[["left", "bottom"]].set_color(palette.faint)
-        axes.tick_params(color=palette.faint, labelcolor=palette.muted, labelsize=FONT - 1)
-        axes.set_xlabel(figure.x.label, color=palette.muted, size=FONT, parse_math=False)
-        axes.set_ylabel(figure.y.label, color=palette.muted, size=FONT, parse_math=False)
-        axes.set_title(figure.title, loc="left", color=palette.ink, size=FONT, parse_math=False)
+    def __init__(
+        self, axes: Axes, figure: Figure, viewport: Viewport, palette: Palette, point: float
+    ) -> None:
+        self.axes, self.figure, self.viewport, self.point = axes, figure, viewport, point
+        self.relief: Sequence[Mark] = ()
+        self._trails = [strokes(trail.line, viewport) for trail in figure.trails]
         for axis, set_scale in (figure.x, axes.set_xscale), (figure.y, axes.set_yscale):
             if axis.scale.log:
                 set_scale("function", functions=(axis.scale.forward, axis.scale.inverse))
-        axes.set_autoscale_on(False)
-        self.measure()
+        all_ticks = viewport.ticks()
+        for side, ticks in zip((axes.xaxis, axes.yaxis), all_ticks, strict=True):
+            labels = [label for _, label in ticks]
+            face = font("".join(labels), (FONT - 1) * point)
+            side.set_ticks([value for value, _ in ticks], labels, font=face, parse_math=False)
+            side.set_zorder(0)
+        axes.tick_params(color=palette.faint, labelcolor=palette.muted, length=4 * point)
+        axes.tick_params(pad=3 * point, width=point)
+        axes.spines[:].set(visible=False, color=palette.faint, linewidth=point, zorder=0)
+        axes.spines[["left", "bottom"]].set_visible(any(all_ticks))
+        axes.set(xlim=viewport.x.range, ylim=viewport.y.range, facecolor="none")
 
-    def measure(self) -> None:
-        """Set the ranges and ticks to suit the room that the axes have now."""
-        size = np.array(self.axes.get_window_extent().size) * 96 / self.axes.figure.dpi
-        self.viewport = Viewport.of(self.figure, *size.tolist())
-        for axis, ticks in zip(
-            (self.axes.xaxis, self.axes.yaxis), self.viewport.ticks(), strict=True
-        ):
-            axis.set_ticks([value for value, _ in ticks], [label for _, label in ticks])
-        self.axes.set(xlim=self.viewport.x.range, ylim=self.viewport.y.range)
+    def still(self, playhead: Playhead) -> Iterator[Artist]:
+        """The lower layers. Only a backdrop makes them depend on the playhead."""
+        yield from self._marks([*self.figure.backdrop(playhead), *self.relief, *self.figure.marks])
+        for placed in self._trails:
+            yield from self._strokes(placed, None, AHEAD)
 
-    def draw_frame(self, relief: Sequence[Mark], playhead: Playhead) -> None:
-        figure = self.figure
-        self.draw([*figure.backdrop(playhead), *relief, *figure.marks])
-        trails = [(strokes(t.line, self.viewport), t.step_at(playhead)) for t in figure.trails]
-        for placed, step in trails:
-            self._strokes(placed, placed.count_until(step), None, AHEAD)
-        for placed, step in trails:
-            self._strokes(placed, 0, placed.count_until(step))
-        self.draw(figure.moving(playhead))
+    def moving(self, playhead: Playhead) -> Iterator[Artist]:
+        for placed, trail in zip(self._trails, self.figure.trails, strict=True):
+            yield from self._strokes(placed, placed.count_until(trail.step_at(playhead)))
+        yield from self._marks(self.figure.moving(playhead))
 
-    def draw(self, marks: Sequence[Mark]) -> None:
-        for mark in marks:
-            for placed in place(mark, self.viewport):
-                self._draw(placed)
+    def _marks(self, marks: Sequence[Mark]) -> Iterator[Artist]:
+        for placed in (part for mark in marks for part in place(mark, self.viewport)):
+            match placed:
+                case Strokes():
+                    yield from self._strokes(placed, None)
+                case Points():
+                    x, y = self.viewport.to_data(placed.x, placed.y)
+                    yield self._own(Line2D(x, y, **_marker(placed, self.point)))
+                case Text():
+                    yield from self._text(placed)
+                case Image():
+                    yield self._image(placed)
 
-    def _draw(self, placed: Placed) -> None:
-        match placed:
-            case Strokes():
-                self._strokes(placed, 0, None)
-            case Points():
-                x, y = self.viewport.to_data(placed.x, placed.y)
-                self._add(self.axes.add_line(Line2D(x, y, **_marker(placed))))
-            case Text():
-                self._text(placed)
-            case Image():
-                x, y = self.viewport.to_data(*placed.box)
-                extent = (x[0], x[1], y[1], y[0])
-                smoothing = "bilinear" if placed.smooth else "nearest"
-                self._add(
-                    self.axes.imshow(
-                        placed.pixels, extent=extent, aspect="auto", interpolation=smoothing
-                    )
-                )
-
-    def _strokes(self, placed: Strokes, start: int, stop: int | None, fade: float = 1.0) -> None:
-        points, style = placed.joined(start, stop), placed.style
+    def _strokes(self, placed: Strokes, stop: int | None, fade: float = 1.0) -> Iterator[Artist]:
+        points, style = placed.joined(0, stop), placed.style
         if len(points):
-            line = Line2D(
-                *self.viewport.to_data(*points.T),
-                color=style.colour,
-                linewidth=style.width * POINT,
-                linestyle=_dashes(style.dash),
-                alpha=style.opacity * fade,
-                solid_capstyle="round",
+            yield self._own(
+                Line2D(
+                    *self.viewport.to_data(*points.T),
+                    color=style.colour,
+                    linewidth=style.width * self.point,
+                    linestyle=(0, style.dash) if style.dash else "-",
+                    alpha=style.opacity * fade,
+                    solid_capstyle="round",
+                )
             )
-            self._add(self.axes.add_line(line))
 
-    def _text(self, text: Text) -> None:
-        x, y = self.viewport.to_data(text.x, text.y)
-        artist = self.axes.text(
-            float(x),
-            float(y),
-            text.text,
-            color=text.colour,
-            size=FONT - (2 if text.small else 0.5),
-            ha=("left", "center", "right")[round(2 * text.align)],
-            va="center_baseline",
-            rotation=-text.angle,
-            rotation_mode="anchor",
-            parse_math=False,
-            clip_on=True,
-        )
-        if text.halo:  # a box rather than an outline, which would turn the letters into paths
-            artist.set_bbox(
-                {"fc": text.halo, "ec": "none", "alpha": 0.7, "boxstyle": "round,pad=0.2"}
-            )
-        self._add(artist)
+    def _image(self, image: Image) -> Artist:
+        """Placed by shares of the axes, so that a logarithmic scale does not warp it."""
+        (left, right), (top, bottom) = image.box
+        width, height = self.viewport.width, self.viewport.height
+        extent = (left / width, right / width, 1 - bottom / height, 1 - top / height)
+        smoothing = "bilinear" if image.smooth else "nearest"
+        artist = AxesImage(self.axes, extent=extent, origin="upper", interpolation=smoothing)
+        artist.set(data=image.pixels, transform=self.axes.transAxes)
+        return self._own(artist)
 
-    def _add(self, artist: Artist) -> None:
-        self._order += 0.001
-        artist.set_zorder(self._order)
-        artist.set_in_layout(False)
+    def _text(self, text: Text) -> Iterator[Artist]:
+        width, height = self.viewport.width, self.viewport.height
+        size, x = FONT - (2.5 if text.small else 0.7), text.x
+        lines = [text.text] if text.angle else wrapped(text.text, width - 14, 3, size)
+        if not text.angle:  # keep it within the plot
+            wide = max((width_of(line, size) for line in lines), default=0)
+            x = min(max(x, text.align * wide + 3), width - (1 - text.align) * wide - 3)
+        top = min(text.y, height - 8 - LINE * (len(lines) - 1)) if lines[1:] else text.y
+        for row, line in enumerate(lines):
+            artist = letters(line, text.colour, size * self.point, text.align, -text.angle)
+            artist.set(x=x / width, y=1 - (top + row * LINE) / height)
+            artist.set_transform(self.axes.transAxes)
+            if text.halo:  # a box rather than an outline, which would turn the letters into paths
+                artist.set_bbox(
+                    {"fc": text.halo, "ec": "none", "alpha": 0.7, "boxstyle": "round,pad=0.18"}
+                )
+            yield self._own(artist)
+
+    def _own(self, artist: Artist) -> Artist:
+        """Ready to be added to the axes, or drawn at once. Equal depths keep their order."""
+        artist.set_figure(self.axes.figure)
+        artist.axes, artist.zorder = self.axes, 1
+        artist.set_clip_box(self.axes.bbox)
+        if not artist.is_transform_set():
+            artist.set_transform(self.axes.transData)
+        return artist
 
 
-def sample(entry: Entry) -> Line2D:
-    """What stands beside an entry's text in a legend."""
-    if entry.symbol:
-        return Line2D([], [], **_marker(Points((), (), entry.colour, 7, entry.symbol)))
-    return Line2D(
-        [], [], color=entry.colour, linestyle=_dashes(entry.dash), linewidth=1 + (not entry.dash)
+def letters(
+    text: str, colour: str, size: float, align: float = 0, angle: float = 0, bold: bool = False
+) -> mpl_text.Text:
+    return mpl_text.Text(
+        text=plain(text),
+        color=colour,
+        fontproperties=font(plain(text), size, bold),
+        horizontalalignment=("left", "center", "right")[round(2 * align)],
+        verticalalignment="center_baseline",
+        rotation=angle,
+        rotation_mode="anchor",
+        parse_math=False,
     )
 
 
-def _dashes(dash: Dash) -> Any:
-    return (0, dash) if dash else "-"
+def sample(entry: Entry, x: float, y: float, point: float) -> Line2D:
+    """What stands beside an entry's text in a legend."""
+    if entry.symbol:
+        return Line2D(
+            [x + 11], [y], **_marker(Points((), (), entry.colour, 8, entry.symbol), point)
+        )
+    width, style = (1.3, (0, entry.dash)) if entry.dash else (2.6, "-")
+    return Line2D([x, x + 22], [y, y], linewidth=width * point, linestyle=style, color=entry.colour)
 
 
-def _marker(points: Points) -> dict[str, Any]:
+def _marker(points: Points, point: float) -> dict[str, Any]:
     corners, size, marker = outline_of(points.symbol, points.angle), points.size, MarkerStyle("o")
     if corners is not None:
         marker = MarkerStyle(Path(np.vstack([corners, corners[:1]]) * (1, -1), closed=True))
@@ -154,9 +153,9 @@ def _marker(points: Points) -> dict[str, Any]:
     return {
         "linestyle": "none",
         "marker": marker,
-        "markersize": size * POINT,
+        "markersize": size * point,
         "markerfacecolor": "none" if ring else points.colour,
         "markeredgecolor": points.colour if ring else points.outline or "none",
-        "markeredgewidth": (1.6 if ring else 1.2) * POINT,
+        "markeredgewidth": (1.6 if ring else 1.2) * point,
         "alpha": points.opacity,
     }

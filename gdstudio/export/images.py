@@ -1,33 +1,30 @@
 """Still pictures: PNG, SVG and PDF."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import matplotlib
-
+from gdstudio.export.lettering import house_style
 from gdstudio.export.options import Options
 from gdstudio.export.sheet import Sheet
 from gdstudio.figures.scene import Scene
 from gdstudio.work import Work
 
-
-@contextmanager
-def text_as_text() -> Iterator[None]:
-    """Keep labels editable in vector files, and quiet about letters that the font lacks."""
-    settings: Any = {"pdf.fonttype": 42, "svg.fonttype": "none", "text.usetex": False}
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
-        yield
+_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
 def write_image(file: Path | BinaryIO, kind: str, scene: Scene, options: Options) -> Work[None]:
-    with text_as_text():
-        sheet = Sheet(options.grounded(scene), options.figure, options.inches)
-    page = yield from sheet.draw(scene.view.playhead)
-    with text_as_text():
+    sheet = Sheet(options.grounded(scene), options.figure, options.inches)
+    yield from write_sheet(file, kind, sheet, options)
+
+
+def write_sheet(file: Path | BinaryIO, kind: str, sheet: Sheet, options: Options) -> Work[None]:
+    page = yield from sheet.draw(sheet.scene.view.playhead)
+    yield
+    with house_style():
         page.savefig(
-            file, format=kind, dpi=options.dpi, transparent=options.ground == "transparent"
+            file,
+            format=kind,
+            dpi=options.resolution,
+            transparent=options.ground == "transparent",
+            metadata=_UNDATED.get(kind),
         )

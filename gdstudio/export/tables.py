@@ -1,12 +1,14 @@
 """Tables as CSV. Numbers keep every digit, and names can never act as spreadsheet formulas."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from gdstudio.arrays import Array
+from gdstudio.errors import InputError
 from gdstudio.experiment.study import Study
 from gdstudio.notation import number
 from gdstudio.problems.fitting import FitObjective
@@ -14,6 +16,7 @@ from gdstudio.work import Work
 
 Rows = Iterator[Sequence[object]]
 _BLOCK = 2000
+_SIGNED = re.compile(r"[+-][0-9]+(\.[0-9]+)?")  # such as the class -1, which is harmless
 
 
 def steps(study: Study) -> Rows:
@@ -40,7 +43,8 @@ def epochs(study: Study) -> Rows:
 
 def data(study: Study) -> Rows:
     """The rows trained on."""
-    assert isinstance(study.objective, FitObjective)
+    if not isinstance(study.objective, FitObjective):
+        raise InputError("A surface has no data to export.")
     dataset = study.objective.data
     yield [*dataset.inputs, dataset.target]
     for *inputs, target in _rows([dataset.rows.array]):
@@ -62,15 +66,22 @@ def aligned(rows: Iterable[Sequence[object]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
-def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> Work[None]:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        for count, row in enumerate(rows):
-            writer.writerow([_inert(cell) if isinstance(cell, str) else cell for cell in row])
-            if count % 500 == 0:
+def write_table(path: Path, table: str, study: Study) -> Work[None]:
+    # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
+    data = study.objective.data if isinstance(study.objective, FitObjective) else None
+    names = (*next(TABLES[table](study)), *study.names, *((data and data.classes) or ()))
+    encoding = "utf-8" if str(names).isascii() else "utf-8-sig"
+    with path.open("w", newline="", encoding=encoding) as file:
+        writer, cells = csv.writer(file), 0
+        for row in TABLES[table](study):
+            writer.writerow([_inert(c) if isinstance(c, str) or c == -np.inf else c for c in row])
+            cells += len(row)
+            if cells > 4000:
+                cells = 0
                 yield
 
 
-def _inert(text: str) -> str:
+def _inert(cell: object) -> str:
     """Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first."""
-    return "'" + text if text.lstrip().startswith(tuple("=+-@")) and text != "-1" else text
+    text = str(cell)
+    return "'" + text if re.match(r"\s*[=+\-@]", text) and not _SIGNED.fullmatch(text) else text

@@ -1,42 +1,37 @@
 """Choosing what to export, with a preview of the file that will be written."""
 
-import io
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontDatabase, QPixmap
 from PySide6.QtWidgets import QDialog, QVBoxLayout
 
-from gdstudio.export.options import GROUNDS, SIZES, Options
-from gdstudio.export.tables import TABLES, aligned
-from gdstudio.export.writing import check_export, export
+from gdstudio.export.numbered import numbered
+from gdstudio.export.options import GROUNDS, IMAGES, MOVIES, SIZES, Options
+from gdstudio.export.tables import TABLES
+from gdstudio.export.writing import check_export, check_kind, export
 from gdstudio.figures.plots import OVERVIEW, PLOTS, available
 from gdstudio.figures.scene import Scene
+from gdstudio.gui.dialogs.export_preview import Preview, picture
 from gdstudio.gui.dialogs.messages import choose_file
-from gdstudio.gui.docks.form import Form
+from gdstudio.gui.docks.form import Form, When, always
 from gdstudio.gui.status import Status
-from gdstudio.gui.widgets import button, label, row
-from gdstudio.gui.worker import Job, Priority
-from gdstudio.notation import read_whole
-from gdstudio.work import Work
+from gdstudio.gui.widgets import button, row
+from gdstudio.notation import counted, exact, read_number, read_whole
 
-_TABLES = {
+__all__ = ["ExportDialog", "picture"]
+
+_TEXTS = {
     "steps": "Table of every step",
     "epochs": "Table of the loss by epoch",
     "data": "The data",
+    "script": "Python script",
 }
-_KINDS = {"png": "PNG picture", "svg": "SVG drawing", "pdf": "PDF drawing"}
-_PREVIEW = (620, 420)
-
-
-def picture(scene: Scene, options: Options) -> Work[bytes]:
-    from gdstudio.export.images import write_image  # matplotlib is slow to import
-
-    file = io.BytesIO()
-    yield from write_image(file, "png", scene, options)
-    return file.getvalue()
+_SERIES = {"still": "This frame", "animate": "Animation", "bookmarks": "Every bookmark"}
+_STILLS = {"png": "PNG picture", "svg": "SVG drawing", "pdf": "PDF drawing"}
+_FILMS = {"gif": "GIF", "mp4": "MP4 video", "png": "Numbered PNG frames"}
+_PACINGS = {"early": "Linger on the early steps", "even": "Even"}
+_LIBRARIES = {"numpy": "NumPy", "torch": "PyTorch"}
 
 
 class ExportDialog(QDialog):
@@ -46,128 +41,155 @@ class ExportDialog(QDialog):
         super().__init__(status.window())
         self.setWindowTitle("Export")
         self.status, self.session = status, status.session
-        self.options, self.kind = Options(), "png"
-        self.preview = label(wrap=False)
-        self.preview.setFixedSize(*_PREVIEW)
-        self.preview.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self.preview.setAccessibleName("Preview")
-
-        self.form = form = Form()
-        form.setFixedWidth(300)
-        form.choice(
-            "What",
-            "The plot or table to export",
-            self._choices,
-            lambda: self.options.figure,
-            lambda key: self._set(figure=key),
-        )
-        image = form.part(lambda: self.options.figure not in TABLES)
-        image.choice(
-            "Format",
-            "The kind of file",
-            lambda: _KINDS,
-            lambda: self.kind,
-            lambda key: setattr(self, "kind", key),
-        )
-        sizes = {name: f"{name.capitalize()}, {w:g} × {h:g} in" for name, (w, h) in SIZES.items()}
-        image.choice(
-            "Size",
-            "Type keeps its size in points on every page",
-            lambda: sizes,
-            lambda: self.options.page,
-            lambda key: self._set(size=key),
-        )
-        image.text(
-            "Resolution",
-            "Pixels to the inch",
-            lambda: str(self.options.dpi),
-            lambda text: self._set(dpi=read_whole(text, "resolution")),
-        )
-        image.choice(
-            "Ground",
-            "The colour behind the plot",
-            lambda: {g: g.capitalize() for g in GROUNDS},
-            lambda: self.options.ground,
-            lambda key: self._set(ground=key),
-        )
-        image.hint(self._summary)
+        self.options, self.what, self.series, self.kind = Options(), OVERVIEW, "still", "png"
+        self.preview = Preview(self.session)
+        self.form = Form()
+        self.form.setFixedWidth(320)
+        self._rows(self.form)
 
         self.go = button("Export…", "Choose where to write the file", self._choose, "primary")
         layout = QVBoxLayout(self)
-        layout.addLayout(row(form, self.preview))
+        layout.addLayout(row(self.form, self.preview))
         layout.addLayout(row(None, button("Close", "Export nothing", self.reject), self.go))
         self.go.setDefault(True)
+        self.session.changed.connect(self._follow)
+        self.finished.connect(self.preview.cancel)
+
+    def _rows(self, form: Form) -> None:
+        def choice(title: str, tip: str, name: str, when: When) -> None:
+            def get() -> str:
+                return str(
+                    {**vars(self.options), **self._chosen(), "size": self.options.page}[name]
+                )
+
+            def put(key: str) -> None:
+                self._set(**{name: key})
+
+            form.choice(title, tip, lambda: self._offered(name), get, put, when)
+
+        def amount(title: str, tip: str, name: str, what: str, blank: str = "") -> None:
+            def get() -> str:
+                value = getattr(self.options, name)
+                return "" if value is None else exact(value)
+
+            def put(text: str) -> None:
+                self._set(**{name: read_number(text, what) if text else getattr(Options, name)})
+
+            form.text(title, tip, get, put, lambda: self.options.animate, blank=blank)
+
+        def drawn() -> bool:
+            return self.what not in _TEXTS
+
+        choice("What", "The plot, table or script to export", "what", always)
+        choice("Library", "What the script computes with", "script", lambda: self.what == "script")
+        choice(
+            "Show",
+            "One picture, or many",
+            "series",
+            lambda: self._offered("series").keys() - {"still"},
+        )
+        choice("Format", "The kind of file", "kind", drawn)
+        amount("From", "The step or epoch to start at", "first", "animation's start")
+        amount("To", "The step or epoch to end at", "last", "animation's end", "the end")
+        amount("Seconds", "The length, at 25 frames a second", "seconds", "length in seconds")
+        choice("Pacing", "How the time is shared out", "pacing", lambda: self.options.animate)
+        choice("Size", "The page that the plot is laid out for", "size", drawn)
+        form.text(
+            "Resolution",
+            "Pixels to the inch",
+            lambda: str(self.options.resolution),
+            lambda text: self._set(dpi=read_whole(text, "resolution") if text else None),
+            lambda: drawn() and self.kind not in ("svg", "pdf"),
+        )
+        choice("Ground", "The colour behind the plot", "ground", drawn)
+        form.hint(self._summary, drawn)
 
     def present(self) -> None:
-        self._set(
-            figure=self.options.figure if self.options.figure in self._choices() else OVERVIEW
-        )
-        self.form.refresh()
+        self.form.attempt(self.form.first, self._set)
         self.open()
 
     def write(self, path: Path) -> None:
         """Export once the runs are complete. If the path is refused, the choices are still here."""
-        options = self.options
+        options, written = self.options, str(path)
+        count = len(self.session.experiment.bookmarks) if options.bookmarks else options.frames
+        if path.suffix[1:].lower() in IMAGES and self.series != "still":
+            files = numbered(path, count)
+            written = f"{files[0]} to {files[-1].name}"
 
         def start(scene: Scene) -> None:
             work = export(path, scene, options)
             self.status.perform(
-                f"Writing {path.name}", work, lambda _: self.status.say(f"Exported {path}.")
+                f"Writing {path.name}", work, lambda _: self.status.say(f"Exported {written}.")
             )
 
         if self.form.attempt(self.form.first, check_export, path, options):
             self.accept()
             self.session.when_settled(start)
 
-    def _choices(self) -> dict[str, str]:
-        study = self.session.scene.study if self.session.scene else None
-        plots = {name: PLOTS[name].title for name in (available(study) if study else ())}
-        tables = _TABLES if self.session.objective.rows else {"steps": _TABLES["steps"]}
-        return {OVERVIEW: "Overview", **plots, "line": "", **tables}
+    def _chosen(self) -> dict[str, str]:
+        return {"what": self.what, "series": self.series, "kind": self.kind}
+
+    def _offered(self, name: str) -> dict[str, str]:
+        """The titles of a row's choices. While a question is open, none shows what lies ahead."""
+        session, told = self.session, not self.session.view.concealed
+        if name == "what":
+            plots = available(session.scene.study) if session.scene else []
+            rows = bool(session.objective.rows)
+            wanted = {"steps": told, "epochs": told and rows, "data": rows, "script": told}
+            texts = {key: title for key, title in _TEXTS.items() if wanted[key]}
+            return {OVERVIEW: "Overview", **{p: PLOTS[p].title for p in plots}, "line": "", **texts}
+        if name == "series":
+            many = told and self.what not in _TEXTS
+            wanted = {"animate": many, "bookmarks": many and bool(session.experiment.bookmarks)}
+            return {key: title for key, title in _SERIES.items() if wanted.get(key, True)}
+        inches = {size: replace(self.options, size=size).inches for size in SIZES}
+        return {
+            "kind": _FILMS if self.series == "animate" else _STILLS,
+            "size": {s: f"{s.capitalize()}, {w:g} × {h:g} in" for s, (w, h) in inches.items()},
+            "ground": {g: g.capitalize() for g in GROUNDS[: 2 if self.kind in MOVIES else 3]},
+            "pacing": _PACINGS,
+            "script": _LIBRARIES,
+        }[name]
 
     def _summary(self) -> str:
-        width, height = (round(inches * self.options.dpi) for inches in self.options.inches)
-        scene = self.session.scene
-        moment = f"At {scene.moment(self.session.view.playhead)}." if scene else ""
-        return moment + f" {width} × {height} pixels." * (self.kind == "png")
+        options, session = self.options, self.session
+        said = f"At {session.scene.moment(session.view.playhead)}." if session.scene else ""
+        if options.animate:
+            said = f"{options.frames:,} frames. From and To count {session.view.unit}s."
+        elif options.bookmarks:
+            said = f"{counted(len(session.experiment.bookmarks), 'numbered picture')}, same axes."
+        return said + " {} × {} pixels.".format(*options.pixels) * (self.kind not in ("svg", "pdf"))
 
-    def _set(self, **changes: object) -> None:
-        self.options = replace(self.options, **changes)  # type: ignore[arg-type]
-        if not self.session.scene:
-            return
-        scene, worker = replace(self.session.scene, view=self.session.view), self.session.worker
-        worker.cancel("preview")
-        if self.options.figure in TABLES:
-            self.preview.setAlignment(Qt.AlignmentFlag.AlignTop)
-            self.preview.setText(aligned(islice(TABLES[self.options.figure](scene.study), 24)))
-            return
-        fit = min(
-            pixels / inches for pixels, inches in zip(_PREVIEW, self.options.inches, strict=True)
+    def _set(self, **changes: Any) -> None:
+        """Apply a choice. Those that it leaves without sense go back to the first on offer."""
+        if changes.get("series", self.series) != self.series:
+            self.kind = "gif" if changes["series"] == "animate" else self.kind
+        for name, old in self._chosen().items():
+            key, offered = changes.pop(name, old), self._offered(name)
+            setattr(self, name, key if key in offered else next(iter(offered)))
+        if self.options.ground not in self._offered("ground"):
+            changes["ground"] = "light"
+        self.options = replace(
+            self.options,
+            figure=OVERVIEW if self.what == "script" else self.what,
+            animate=self.series == "animate",
+            bookmarks=self.series == "bookmarks",
+            **changes,
         )
-        small = replace(self.options, dpi=int(fit * self.devicePixelRatioF()))
-        worker.submit(
-            "preview",
-            Job(
-                picture(scene, small),
-                Priority.EXTRAS,
-                done=self._show,
-                refused=self.preview.setText,
-            ),
-        )
+        self.preview.request(self.what, self.options)
+        check_kind(self._ending(), self.options)
 
-    def _show(self, png: bytes) -> None:
-        pixmap = QPixmap()
-        pixmap.loadFromData(png)
-        pixmap.setDevicePixelRatio(self.devicePixelRatioF())
-        self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.preview.setPixmap(pixmap)
+    def _ending(self) -> str:
+        return "csv" if self.what in TABLES else "py" if self.what == "script" else self.kind
+
+    def _follow(self) -> None:
+        if self.isVisible() and self.session.settled:
+            self.preview.request(self.what, self.options)
+            self.form.refresh()
 
     def _choose(self) -> None:
-        kind = "csv" if self.options.figure in TABLES else self.kind
-        choose_file(
-            self,
-            "Export",
-            f"{kind.upper()} (*.{kind})",
-            self.write,
-            f"{self.options.figure}.{kind}",
-        )
+        kind = self._ending()
+        if self.form.attempt(self.form.first, check_kind, kind, self.options):
+            choose_file(
+                self, "Export", f"{kind.upper()} (*.{kind})", self.write, f"{self.what}.{kind}"
+            )

@@ -1,0 +1,54 @@
+"""A legend that stands below the plots, so that it never covers data."""
+
+import math
+from collections.abc import Sequence
+
+from gdstudio.export.lettering import FONT, shortened, width_of
+from gdstudio.figures.marks import Entry
+
+SAMPLE = 30  # pixels for the line or symbol before a name
+_GAP = 16
+_LEAST = 120  # pixels of a name that are kept, however many names there are
+
+
+class Legend:
+    """To fit its room it takes smaller type, then shorter names, and lastly fewer of them."""
+
+    def __init__(self, entries: Sequence[Entry], width: float, height: float) -> None:
+        self.size = FONT - 0.5
+        columns = self._columns(entries, width, height)
+        if not columns:
+            self.size = FONT - 2.5
+            columns = self._columns(entries, width, height)
+        if not columns:
+            rows, most = int(height / self._line), int(width / (_LEAST + SAMPLE + _GAP))
+            across = min(most, math.ceil(len(entries) / rows))
+            if (kept := rows * across - 1) < len(entries) - 1:
+                entries = [*entries[:kept], Entry(f"and {len(entries) - kept} more", "none")]
+            room = width / max(across, 1) - SAMPLE - _GAP
+            entries = [e._replace(text=shortened(e.text, room, self.size)) for e in entries]
+            columns = self._columns(entries, width + 1, height)
+
+        self.height = self._line * max(map(len, columns), default=0)
+        self.places: list[tuple[float, float, Entry]] = []  # from the top left
+        x = (width - sum(map(self._width, columns)) + _GAP) / 2
+        for column in columns:
+            self.places += [(x, (row + 0.5) * self._line, e) for row, e in enumerate(column)]
+            x += self._width(column)
+
+    @property
+    def _line(self) -> float:
+        return 1.4 * self.size
+
+    def _width(self, column: Sequence[Entry]) -> float:
+        return SAMPLE + max(width_of(entry.text[:500], self.size) for entry in column) + _GAP
+
+    def _columns(
+        self, entries: Sequence[Entry], width: float, height: float
+    ) -> list[Sequence[Entry]]:
+        """In as few rows as will fit, if any will."""
+        for rows in range(1, int(height / self._line) + 1):
+            columns = [entries[at : at + rows] for at in range(0, len(entries), rows)]
+            if sum(map(self._width, columns)) <= width:
+                return columns
+        return []
