@@ -1,5 +1,7 @@
 """Choosing a rate: `auto`, from the curvature, and the best one under a budget, for a fair race."""
 
+from typing import NamedTuple
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -9,6 +11,7 @@ from gdstudio.analysis.verdict import target
 from gdstudio.arrays import Array
 from gdstudio.problems.curvature import Curvature, curvature_at
 from gdstudio.problems.fitting import FitObjective
+from gdstudio.problems.losses import LOSSES
 from gdstudio.problems.objective import Objective
 from gdstudio.training.batches import Batches
 from gdstudio.training.descent import Descent
@@ -57,36 +60,89 @@ def _guess(
     optimum: Optimum | None,
     curvature: Curvature | None,
 ) -> float:
-    bound = OPTIMIZERS[training.optimizer].bound
+    name, steps = training.optimizer, training.steps + 1
+    bound = OPTIMIZERS[name].bound
     distance = float(np.abs(optimum.point - start).max()) if optimum else 0.0
     distance = distance or float(np.abs(start).mean()) or 1.0
-    if training.optimizer == "adadelta":
-        return 1.0  # it sets its own scale
+    gentle = None
+    if isinstance(objective, FitObjective) and optimum and curvature:
+        curvature = _smoothed(objective, optimum) or curvature
+        if batches.random or _kinked(objective, optimum):
+            gentle = _gentle(objective, batches.size, steps, start, optimum, curvature)
+    if training.schedule != "constant" and gentle:  # a falling rate calms the run by itself
+        gentle = _Gentle(10 * gentle.rate, gentle.noise)
+
     if bound is None:
-        share = _SHARE_OF_DISTANCE.get(training.optimizer, 0.02)
-        return distance * max(share, min(0.2, 5 / (training.steps + 1)))
+        length = distance * max(_SHARE_OF_DISTANCE.get(name, 0.02), min(0.2, 5 / steps))
+        if gentle:  # these divide each gradient by its usual size, which is then its noise
+            calm = max(gentle.rate * gentle.noise, 3 * distance / steps)
+            length = min(length, calm * steps**0.5 if name == "adagrad" else calm)
+        if name == "adadelta":  # at rate 1 its steps are about √eps long, and grow on a slope
+            unit = 2 * training.values["eps"] ** 0.5
+            return length / unit if gentle and batches.random else max(1.0, 2e-5 * distance / unit)
+        return length
 
     bends = [curvature]
     if not objective.quadratic and optimum:  # the ground may be steeper on the way
         bends += [curvature_at(objective, p) for p in (start, (start + optimum.point) / 2)]
     high = max((float(np.abs(c.eigenvalues).max()) for c in bends if c), default=0.0)
     low = max(float(curvature.eigenvalues[0]), 0.0) if curvature else 0.0
+    slope = float(np.abs(objective.slope(start)[1]).max())
     if not 0 < high < np.inf:  # straight slopes: only the distance gives a scale
-        slope = float(np.abs(objective.slope(start)[1]).max())
         return 0.003 * distance / slope if 0 < slope < np.inf else 0.1
 
     # On a bowl, 2/(low + high) shrinks the steepest and the flattest direction equally. In a
     # narrow valley that is almost the limit, so a tenth is kept in hand.
     rate = min(2 / (low + high), 1.8 / high) if objective.quadratic else 1 / high
     rate *= min(1.0, bound(training.values) / 2)
-    if isinstance(objective, FitObjective) and batches.random and curvature:
-        # Batch noise leaves the loss higher by a share of about rate × trace / (2 × batch).
-        push = 1 - training.values.get("momentum", 0.0)
-        quiet = 0.004 * batches.size / float(np.abs(curvature.eigenvalues).sum() or high)
-        in_time = 8 / (low * (training.steps + 1)) if low else rate
-        few_rows = batches.size / (batches.size + 2 * len(start))
-        rate = min(rate * few_rows, max(quiet, in_time)) * push
+    if isinstance(objective, FitObjective) and (batches.random or gentle):
+        rate *= batches.size / (batches.size + 2 * len(start))  # one row's bowl can be far steeper
+        if gentle:
+            walk = 3 * distance / (slope * steps) if slope > 0 else 0.0
+            rate = max(min(rate, gentle.rate), walk * _kinked(objective, optimum))
+        rate *= 1 - training.values.get("momentum", 0.0)
+        if objective.function.loss.summed:  # a batch's sum is only a share of the whole
+            rate *= objective.rows / batches.size
     return rate
+
+
+class _Gentle(NamedTuple):
+    rate: float  # of plain descent: as calm as the steps allow
+    noise: float  # the size of a batch's gradient at the optimum
+
+
+def _gentle(
+    objective: FitObjective,
+    batch: int,
+    steps: int,
+    start: Array,
+    optimum: Optimum,
+    curvature: Curvature,
+) -> _Gentle:
+    """Noise keeps the loss above the best by a share of about rate × trace / (2 × batch)."""
+    bends, loss = np.abs(curvature.eigenvalues), max(optimum.loss, 1e-9 * objective.scale)
+    quiet = 0.003 * batch / bends.sum()
+    # Along each direction, the gap in loss shrinks by exp(-2 × rate × bend) each step.
+    gaps = bends * ((start - optimum.point) @ curvature.directions) ** 2 / 2
+    needed = np.log(np.maximum(gaps / (5e-5 * loss), 1)) / (2 * bends * steps)
+    in_time = needed[bends > 1e-9 * bends.max()].max(initial=0.0)
+    return _Gentle(float(max(quiet, in_time)), float(np.sqrt(2 * loss * bends.mean() / batch)))
+
+
+def _kinked(objective: FitObjective, optimum: Optimum | None) -> bool:
+    """Whether the slope stays steep up to the bottom, as Huber's does when errors are over 1."""
+    loss = objective.function.loss
+    return loss is LOSSES["mae"] or bool(loss is LOSSES["huber"] and optimum and optimum.loss > 1)
+
+
+def _smoothed(objective: FitObjective, optimum: Optimum) -> Curvature | None:
+    """The bowl that many kinks add up to, if the errors are about normal: 2/π × JᵀJ / loss."""
+    if not _kinked(objective, optimum):
+        return None
+    rows = np.linspace(0, objective.rows - 1, min(objective.rows, 256)).astype(np.intp)
+    _, slopes = objective.jacobian(optimum.point, objective.batch(rows))
+    hessian = 2 / np.pi * slopes.T @ slopes / len(rows) / max(optimum.loss, 1e-3 * objective.scale)
+    return Curvature(hessian, *np.linalg.eigh(hessian)) if np.isfinite(hessian).all() else None
 
 
 def best_rate(

@@ -11,6 +11,8 @@ from gdstudio.analysis.stability import Stability
 from gdstudio.arrays import Array, Indices
 from gdstudio.problems.curvature import newton_step
 from gdstudio.problems.fitting import FitObjective
+from gdstudio.problems.losses import LOSSES
+from gdstudio.problems.models import Linear, Network
 from gdstudio.problems.objective import Objective
 from gdstudio.training.stopping import overflowed
 from gdstudio.training.trajectory import Trajectory
@@ -20,6 +22,7 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 Flags = NDArray[np.bool_]
 
 NEAR = 0.005  # of the parameters' size, or of the way that they have come
+NEAR_IF_JITTERING = 0.05  # a run that circles a minimum cannot be judged by one of its points
 
 
 @dataclass(frozen=True)
@@ -33,21 +36,23 @@ def verdict_of(
 ) -> Verdict:
     objective, loss = trajectory.batches.objective, trajectory.loss
     start, end = trajectory.params[:1], trajectory.params[-1:]
+    own = loss[trajectory.branched :]  # a branch is judged on its own steps
     theory = 0
     if stability and stability.kind == "exact":
         load, direction = stability.stiffest(rates)
         with np.errstate(all="ignore"):
             excited = load > 1 + 1e-12 and direction @ objective.slope(end[0])[1] != 0
-        theory = 1 if excited and trajectory.steps > trajectory.branched else -1
-    own = loss[trajectory.branched :]  # a branch is judged on its own steps
+        theory = 1 if excited and len(own) > 1 else -1
     samples = own[None, sampled_steps(len(own) - 1)]
-    (status,) = judge(objective, optimum, start, end, samples, np.array([theory]))
+    status = STATUSES[judge(objective, optimum, start, end, samples, np.array([theory]))[0]]
+    if status == "stalled" and len(own) == 1 and trajectory.ending == "limit":
+        status = "unfinished"  # it was given no step in which to improve
 
     first = None
     if optimum:
         (within,) = np.nonzero(loss < target(objective, optimum.loss, loss[0]))
         first = int(within[0]) if len(within) else None
-    return Verdict(STATUSES[status], first)
+    return Verdict(status, first)
 
 
 def sampled_steps(steps: int) -> Indices:
@@ -60,11 +65,14 @@ def target(objective: Objective, best: Array | float, start_loss: Array | float)
     """A loss below this is within 1% of `best`.
 
     A share of a zero or negative loss means nothing. There the run must instead close all but a
-    millionth of its gap at the start, or of the problem's own scale if that is smaller.
+    thousandth of its distance, which is a millionth of a squared loss. The gap is that at the
+    start, or the problem's own scale if that is smaller.
     """
+    absolute = isinstance(objective, FitObjective) and objective.function.loss is LOSSES["mae"]
+    share = 1e-3 if absolute else 1e-6
     rounding = 1e-15 * (objective.scale + np.abs(best))
     gap = np.fmin(np.abs(start_loss - best), objective.scale)
-    return np.where(best > 1e-12 * objective.scale, 1.01 * best, best + 1e-6 * gap + rounding)
+    return np.where(best > share**2 * objective.scale, 1.01 * best, best + share * gap + rounding)
 
 
 @np.errstate(all="ignore")
@@ -83,67 +91,84 @@ def judge(
     """
     first, last = samples[:, 0], samples[:, -1]
     lost = overflowed(end, last)
-    improving, growing = _trend(samples, objective.scale)
+    improving, growing, rises, typical = _trend(samples, objective.scale)
+    improving |= (theory < 0) & (rises > 0)  # a stable run that still rings will come to rest
+    leaving = (theory > 0) & (rises > 0)
+
+    units = _units(objective, optimum)
+    size = np.maximum(_length(end * units), _length((end - start) * units))
     arrived = np.zeros(len(end), bool)
-    arrived[~lost] = at_minimum(
-        objective, optimum, start[~lost], end[~lost], first[~lost], last[~lost]
-    )
+    if optimum:
+        # The loss alone would not do: in a slow valley it is nearly the best long before the
+        # parameters are.
+        goal = target(objective, optimum.loss, first)
+        jitters = (theory == 0) & (rises > 1) & ~growing & (typical < goal)
+        reach = size * np.where(jitters, NEAR_IF_JITTERING, NEAR)
+        for point in (optimum.point, *optimum.twins):
+            arrived |= (last < goal) & (_length((end - point) * units) <= reach)
+        # No loss is lower, so this is a minimum even where a whole line of points is one.
+        arrived |= last - optimum.loss <= (0 if optimum.unique else 1e-3 * (goal - optimum.loss))
+        arrived |= (not optimum.unique) & jitters & (last < goal)
+    elif isinstance(objective, FitObjective) and isinstance(objective.model, Network):
+        arrived |= last < 1e-6 * objective.scale  # its loss cannot fall below zero
+    if not objective.convex:
+        rest = ~(arrived | lost)
+        if len(objective.names) > 12:  # the Hessian is dear, so wait for the loss to stand still
+            rest &= np.abs(samples[:, -2:][:, 0] - last) <= 1e-9 * np.abs(last)
+            rest &= objective.cost * len(objective.names) < 1e7
+        if rest.any():
+            arrived[rest] = _in_a_dip(objective, start[rest], end[rest], first[rest], units)
     diverged = lost | (theory > 0) | (growing & (theory == 0))
-    return np.select([arrived, diverged, improving], [0, 3, 1], 2)
+    return np.select([arrived & ~lost & ~leaving, diverged, improving], [0, 3, 1], 2)
 
 
-def _trend(samples: Array, scale: float) -> tuple[Flags, Flags]:
-    """Whether each run is still improving, and whether it is growing."""
-    count = samples.shape[1]
-    if count == 1:
-        return np.zeros(len(samples), bool), np.zeros(len(samples), bool)
-    quarter = max(1, count // 4)
-    lately, before = samples[:, -quarter:], samples[:, -2 * quarter : -quarter]
+def _trend(samples: Array, scale: float) -> tuple[Flags, Flags, Indices, Array]:
+    """Whether each run is improving, whether it is growing, how often its loss rose over the
+    second half, and its typical loss lately."""
     first, last = samples[:, 0], samples[:, -1]
+    if samples.shape[1] == 1:
+        never = np.zeros(len(samples), bool)
+        return never.copy(), never, never.astype(np.intp), last
+    quarter = max(1, samples.shape[1] // 4)
+    lately, before = samples[:, -quarter:], samples[:, -2 * quarter : -quarter]
     rounding = 1e-13 * (np.abs(last) + 1e-3 * scale)
     # Batch noise lowers and raises the loss by turns. A typical loss lately must beat the best
     # before it, or the worst of them must be shrinking fast, as a ringing run's does.
-    floor = np.minimum(samples.min(axis=1), 0)
-    improving = np.median(lately, axis=1) < before.min(axis=1) - rounding
-    improving |= lately.max(axis=1) - floor < 0.5 * (before.max(axis=1) - floor) - rounding
-    climbing = (np.diff(samples[:, -2 * quarter :], axis=1) > rounding[:, None]).all(axis=1)
+    floor, typical = np.minimum(samples.min(axis=1), 0), np.median(lately, axis=1)
+    improving = typical < before.min(axis=1) - rounding
+    improving |= lately.max(axis=1) - floor < 0.2 * (before.max(axis=1) - floor) - rounding
+    rose = np.diff(samples[:, -2 * quarter :], axis=1) > rounding[:, None]
     blown_up = last - first > 100 * (np.abs(first) + scale)
-    return improving, (last > first) & (climbing | (blown_up & ~improving))
+    growing = (last > first) & (rose.all(axis=1) | (blown_up & ~improving))
+    return improving, growing, rose.sum(axis=1), typical
 
 
-def at_minimum(
-    objective: Objective,
-    optimum: Optimum | None,
-    start: Array,
-    end: Array,
-    start_loss: Array,
-    loss: Array,
-) -> Flags:
-    """Whether both the loss and the parameters are close to those of a minimum.
+def _units(objective: Objective, optimum: Optimum | None) -> Array:
+    """How much each parameter moves the predictions. Weighed so, distances have no units."""
+    if not (optimum and isinstance(objective, FitObjective)):
+        return np.ones(len(objective.names))
+    rows = np.linspace(0, objective.rows - 1, min(objective.rows, 256)).astype(np.intp)
+    if isinstance(objective.model, Linear):
+        slopes = np.column_stack([objective.x[rows], np.ones(len(rows))])
+    else:
+        _, slopes = objective.jacobian(optimum.point, objective.batch(rows))
+    return np.nan_to_num(_length(slopes.T), posinf=0)
 
-    The loss alone would not do: in a slow valley it is nearly the best long before they are.
-    """
-    reach = NEAR * np.maximum(_length(end), _length(end - start))
-    found = np.zeros(len(end), bool)
-    if optimum:
-        allowed = target(objective, optimum.loss, start_loss) - optimum.loss
-        for point in (optimum.point, *optimum.twins):
-            found |= (loss - optimum.loss < allowed) & (_length(end - point) <= reach)
-        # No loss is lower, so this is a minimum even where a whole line of points is one.
-        found |= loss - optimum.loss <= (1e-3 * allowed if not optimum.unique else 0)
-    elif isinstance(objective, FitObjective) and not objective.classifies:
-        found |= loss < 1e-6 * objective.scale  # a fit's loss cannot fall below zero
-    if not objective.convex and not found.all():
-        rest = ~found
-        hessian = objective.hessian(end[rest])
-        step, drop = newton_step(hessian, objective.slope(end[rest])[1])
-        allowed = target(objective, loss[rest], start_loss[rest]) - loss[rest]
-        # On a plateau, moving a parameter by its own size changes nothing.
-        size = np.abs(end[rest]) + np.abs(start[rest]) + 0.2 * reach[rest, None]
-        rise = np.diagonal(hessian, axis1=1, axis2=2) * np.where(size > 0, size, 1) ** 2
-        firm = (rise > 1e-12 * objective.scale).all(axis=1)
-        found[rest] = firm & (drop < 0.1 * allowed) & (_length(step) <= reach[rest])
-    return found
+
+def _in_a_dip(objective: Objective, start: Array, end: Array, first: Array, units: Array) -> Flags:
+    """Whether each run is at the bottom of a bowl of its own, wherever the optimum is."""
+    (loss, gradient), hessian = objective.slope(end), objective.hessian(end)
+    step, drop = newton_step(hessian, gradient)
+    reach = NEAR * np.maximum(_length(end * units), _length((end - start) * units))
+    length = _length(step * units)
+    # On a plateau, moving a parameter by its own size changes nothing.
+    size = np.abs(end) + np.abs(start) + np.nan_to_num(0.2 * reach[:, None] / units, posinf=0)
+    rise = np.diagonal(hessian, axis1=1, axis2=2) * np.where(size > 0, size, 1) ** 2
+    found: Flags = (rise > 1e-12 * objective.scale).all(axis=1) & (length <= reach)
+    found &= drop < 0.1 * (target(objective, loss, first) - loss)
+    # The approach to an inflection, as of x³, looks like a bowl. Only beyond it does it fall on.
+    beyond = objective.loss(end + step * np.nan_to_num(3 * reach / length, posinf=0)[:, None])
+    return found & ~(beyond < loss - 2 * drop - 1e-13 * (np.abs(loss) + objective.scale))
 
 
 def _length(vectors: Array) -> Array:
