@@ -1,0 +1,113 @@
+"""One step on the landscape: its gradient, momentum and move, and its batch's own bowl."""
+
+import math
+
+import numpy as np
+
+from gdstudio.arrays import Array
+from gdstudio.diagnosis.inside.step import Phase, Step
+from gdstudio.figures.extent import extent, span
+from gdstudio.figures.marks import DASHED, DOTTED, Arrows, Line, Mark, Text
+from gdstudio.figures.relief import contours, grid
+from gdstudio.figures.scale import roundest
+from gdstudio.figures.scene import Scene
+from gdstudio.notation import number
+from gdstudio.problems.objective import Batch
+from gdstudio.work import Work
+
+_BUDGET = 4e6  # numbers handled for a batch's bowl
+_REACH = 0.16  # of the view: the gradient's arrow, and the least that a magnified step aims for
+
+
+def step_marks(scene: Scene, step: Step) -> Work[dict[Phase, list[Mark]]]:
+    """The marks that each phase adds to those of the phases before it."""
+    box = scene.view.ranges.get("landscape")
+    curve = len(step.before) == 1
+    ranges = np.array([box[0] if box else span(scene)] if curve else box or extent(scene))
+    marks = _arrows(scene, step, np.ptp(ranges, axis=1))
+    if step.batch is not None:
+        marks[Phase.FORWARD][:0] = yield from _bowl(scene, step, step.batch, ranges)
+    return marks
+
+
+@np.errstate(all="ignore")
+def _arrows(scene: Scene, step: Step, spans: Array) -> dict[Phase, list[Mark]]:
+    palette, curve = scene.palette, len(spans) == 1
+    basis = np.eye(1) if curve else scene.plane.basis
+    at = np.append(step.before, step.loss) if curve else scene.plane.flatten(step.before)
+
+    def share(vector: Array) -> float:
+        return math.hypot(*(basis @ vector / spans))
+
+    def flat(vector: Array) -> Array:
+        return np.append(vector, 0.0) if curve else basis @ vector
+
+    def arrow(vector: Array, colour: str, width: float) -> list[Mark]:
+        if not (0 < share(vector) < math.inf and np.isfinite(at).all()):
+            return []
+        (x, y), (dx, dy) = at[:, None], flat(vector)[:, None]
+        return [Arrows(x, y, dx, dy, colour, width)]
+
+    def label(vector: Array, text: str, colour: str, lines: int = 1) -> Text:
+        way = flat(vector) * min(1, 0.3 / share(vector))  # a long arrow may leave the view
+        (x, y), down = (at + way).tolist(), (-1 if way[1] > 0 else 1) * (17 * lines - 4)
+        return Text(x, y, text, colour, 0.5, (0, down), halo=palette.ground)
+
+    # A gradient has other units than the axes, so only its direction is drawn.
+    gradient, move = step.held(Phase.BACKWARD), step.move
+    uphill = gradient * np.divide(_REACH, share(gradient))
+    marks = {phase: list[Mark]() for phase in Phase}
+    if drawn := arrow(uphill, palette.ink, 1.8):
+        marks[Phase.BACKWARD] = [*drawn, label(uphill, "gradient", palette.ink)]
+    if scene.view.concealed:
+        return marks
+
+    coasting = np.zeros_like(move) if step.coasting is None else step.coasting
+    longest, zoom = max(share(move), share(coasting)), 1.0
+    if 1e-100 < longest < _REACH / 2:
+        zoom = roundest(_REACH / longest / 1.3, 1.5 * _REACH / longest)
+    move, coasting, times = zoom * move, zoom * coasting, f" ×{number(zoom)}" * (zoom > 1)
+    update, colour = marks[Phase.UPDATE], scene.selected.colour
+    if taken := arrow(move, colour, 3.0):
+        name = "step not taken" if step.last else "step"
+        crowded = bool(drawn) and share(move - uphill) < _REACH / 2
+        update += [*taken, label(move, name + times, colour, 1 + crowded)]
+    if drawn := arrow(coasting, palette.muted, 1.6):
+        # The dotted rest of the step is what this gradient adds.
+        x, y = np.transpose([at + flat(coasting), at + flat(move)])
+        name = ("momentum" if step.zeroed else "stale gradient") + times
+        crowded = bool(taken) and share(move - coasting) < _REACH
+        text = label(move if crowded else coasting, name, palette.muted, 1 + crowded)
+        update += [*drawn, Line(x, y, palette.ink, 1.2, DOTTED), text]
+    return marks
+
+
+def _bowl(scene: Scene, step: Step, batch: Batch, ranges: Array) -> Work[list[Mark]]:
+    objective, colour = step.objective, scene.selected.colour
+    count = min(120, math.isqrt(int(_BUDGET / objective.cost_of(batch))))
+    if count < 20:
+        return []
+    # A plot may show more than its ranges, so the grid goes on beyond them, ever coarser.
+    reach = np.sinh(np.linspace(-1.9, 1.9, count)) / 3
+    x, *rest = (low / 2 + high / 2 + (high - low) * reach for low, high in ranges)
+    text = "Dashed: this batch's loss" if objective.rows else "Dashed: with this step's noise"
+    down = 13 if len(step.before) == 2 else 32  # below the note of a curve or a slice
+    note = Text(0, 0, text, colour, 0, (8, down), halo=scene.palette.ground, in_corner=True)
+    if not rest:
+        return [Line(x, objective.loss(x[:, None], batch), colour, 1.2, DASHED), note]
+    parts, plane = [], scene.plane
+    for y in np.array_split(rest[0], 4):
+        with np.errstate(all="ignore"):
+            parts.append(objective.loss(plane.lift(grid(x, y)), batch))
+        yield
+    heights = np.vstack(parts)
+    seen = heights[np.abs(heights) < 1e300]
+    if not len(seen):
+        return []
+    # One contour passes through the step's own point, unless that is off the grid's scale.
+    low, least, most = np.quantile(seen, [0, 0.002, 0.9])
+    rise = np.fmin(np.fmax(step.loss, least), most) - low
+    levels = [low + rise * 4.0**k for k in range(-2, 4)]
+    levels = [level for level in levels if least <= level <= most]
+    lines = contours(x, rest[0], np.where(np.abs(heights) < 1e300, heights, np.nan), levels)
+    return [*(Line(line[:, 0], line[:, 1], colour, 1.0, (5, 4), 0.8) for line in lines), note]
