@@ -145,7 +145,10 @@ class Documents(QObject):
                 else:
                     experiment = replace(fresh_experiment(fresh_fit(data)), title=data.name)
                     experiment.checked()
-                    self._replace(experiment, View(), Document(experiment if path else None))
+                    again = partial(self._import, name, source, False, path)
+                    self._replace(
+                        experiment, View(), Document(experiment if path else None, reimport=again)
+                    )
                     self._remember(path)
             except InputError as error:
                 self.status.refused.emit(str(error))

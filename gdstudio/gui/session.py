@@ -31,6 +31,7 @@ class Document:
     kept: Experiment | None
     path: Path | None = None
     lesson: str = ""
+    reimport: Callable[[], None] | None = None  # shows the table that its data was chosen from
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@ import csv
 import numpy as np
 import pytest
 from PIL import Image
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication, QDialog
 
 from gdstudio.gui.dialogs.importing import ImportDialog
@@ -80,6 +82,26 @@ def test_a_file_opened_with_the_defaults_ends_at_the_answer_with_its_names(user,
     assert user.session.result.trajectory.own_params[-1] == pytest.approx(BEST)
     figure = user.canvas("fit").figure
     assert (figure.x.label, figure.y.label) == ("km", "minutes")
+
+
+def test_a_dropped_file_is_opened_with_the_columns_that_are_chosen(user, tmp_path):
+    (tmp_path / "cars.csv").write_text(
+        "mpg,power,year,name\n30,1,70,a\n21,2,71,b\n?,3,70,c\n9,4,72,d\n6,5,70,e\n"
+    )
+    offer = QMimeData()
+    offer.setUrls([QUrl.fromLocalFile(str(tmp_path / "cars.csv"))])
+    user.window.dropEvent(
+        QDropEvent(QPointF(9, 9), Qt.CopyAction, offer, Qt.LeftButton, Qt.NoModifier)
+    )
+    user.wait()
+    dialog = user.dialog(ImportDialog)
+    user.choose("Predict", "mpg", dialog)
+    assert dialog.data.inputs == ("power",)
+    user.wait()
+    assert "line 4" in dialog.report.text()
+    user.click("Open", dialog)
+    user.choose("Model", "poly")
+    assert user.session.result.trajectory.own_params[-1] == pytest.approx([-12, 1, 41], rel=1e-5)
 
 
 def test_pasted_text_with_an_ambiguous_date_gets_a_question(user):

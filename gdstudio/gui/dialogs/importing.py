@@ -66,7 +66,8 @@ class ImportDialog(QDialog):
         self.grid.setTabKeyNavigation(False)
         self.grid.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
         described(self.grid, "Preview", "The first rows, as they were read")
-        self.inputs = QListWidget()
+        self.grid.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        self.inputs = QListWidget(spacing=2)
         described(self.inputs, "Inputs", "Tick the columns to predict from")
         self.inputs.itemChanged.connect(self._select)
         self.report = label()
@@ -80,6 +81,7 @@ class ImportDialog(QDialog):
         self.go.setDefault(True)
         self.finished.connect(self._stop)
         self.resize(940, 520)
+        self.grid.setFocus()  # so that Enter opens the table
         self._read()
 
     def _form(self) -> Form:
@@ -114,6 +116,12 @@ class ImportDialog(QDialog):
             partial(self._change, "classes"),
         )
         columns.add("From", self.inputs, lambda: None)
+        columns.action(
+            "Untick all",
+            "Start the choice of inputs afresh",
+            self._untick,
+            lambda: len(self._ticked()) > 2,
+        )
         rows = form.part(lambda: self.table and names(False))
         rows.choice(
             "Only rows by",
@@ -228,6 +236,10 @@ class ImportDialog(QDialog):
                     Qt.CheckState.Checked if column.name in ticked else Qt.CheckState.Unchecked
                 )
                 self.inputs.addItem(item)
+
+    def _untick(self) -> None:
+        self._list_inputs(())
+        self._select()
 
     def _ticked(self) -> tuple[str, ...]:
         items = map(self.inputs.item, range(self.inputs.count()))

@@ -46,6 +46,12 @@ class ProblemDock(Dock):
             lambda: key_of(self.problem),
             self._choose,
         )
+        form.action(
+            "Choose other columns…",
+            "Go back to the table that this data came from",
+            lambda: session.document.reimport and session.document.reimport(),
+            lambda: session.document.reimport and key_of(self.problem) == OWN,
+        )
         self._surface_rows(form.part(lambda: isinstance(self.problem, Surface)))
         fit = form.part(lambda: isinstance(self.problem, Fit))
         self._model_rows(fit)

@@ -83,7 +83,9 @@ class PointEditing(_Gesture):
     def switch(self, on: bool) -> None:
         self.page.canvas.handles_on = on
         if on:
-            shift = " With Shift, it is of the second class." * (len(self._row(0)) == 3)
+            objective = self.session.objective
+            planar = isinstance(objective, FitObjective) and len(objective.data.inputs) == 2
+            shift = " With Shift, a new point is of the second class." * planar
             self.session.said.emit(self.HELP + shift)
 
     def grab(self, number: int) -> None:
@@ -114,7 +116,8 @@ class PointEditing(_Gesture):
             self._change("Move a point", old, self._held, self._gesture)
 
     def _delete(self, number: int) -> None:
-        self._change("Delete a point", self._row(number), None)
+        if self.on:
+            self._change("Delete a point", self._row(number), None)
 
     def _change(
         self, name: str, old: Array | None, new: Array | None, gesture: object = None
