@@ -1,0 +1,1 @@
+"""The parts of checking a user's own history against a run."""
