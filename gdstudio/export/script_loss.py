@@ -1,0 +1,203 @@
+"""A script's loss and its derivatives, written from the graph that the engine traces."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from gdstudio.autograd import Tensor, gradients
+from gdstudio.autograd.backward import backpropagate, in_order
+from gdstudio.autograd.tensor import lift
+from gdstudio.export.script_code import Names, Writer, block, wrapped
+from gdstudio.export.script_terms import Term, Terms
+from gdstudio.problems.fitting import FitObjective
+from gdstudio.problems.models import MOST_PARAMETERS, Linear, Network, Typed
+from gdstudio.problems.objective import Objective
+
+
+class _Parted(Tensor):
+    """An array whose parts have names of their own. Indexing it gives those."""
+
+    parts: dict[int, Tensor]  # by the position of each one's first element
+
+    def __getitem__(self, key: Any) -> Tensor:
+        return self.parts[np.arange(self.data.size).reshape(self.shape)[key].flat[0]]
+
+
+def has_flat_input(objective: FitObjective) -> bool:
+    """Whether the script keeps x as a vector, rather than as a table of one column."""
+    return objective.x.shape[1] == 1 and not isinstance(objective.model, Network)
+
+
+def batch_names(objective: Objective) -> list[str]:
+    return ["x", "y"] if objective.rows else ["noise"] * len(objective.whole)
+
+
+def _blocks(objective: Objective) -> Iterator[tuple[str, Tensor]]:
+    """The parts of theta that the model tells apart, each with its positions."""
+    positions = lift(np.arange(len(objective.names)))
+    model = objective.model if isinstance(objective, FitObjective) else None
+    if isinstance(model, Network):
+        for layer, (weights, bias) in enumerate(model.layers(positions), 1):
+            yield from ((f"w{layer}", weights), (f"b{layer}", bias))
+    elif isinstance(model, Linear) and model.size > 1:
+        yield from (("w", positions[:-1]), ("b", positions[-1]))
+    else:
+        yield from zip(objective.names, positions, strict=True)
+
+
+class Trace:
+    """The loss, traced once on named Tensors. Each method writes one function from it."""
+
+    def __init__(self, objective: Objective, library: str) -> None:
+        self.objective, self.given = objective, batch_names(objective)
+        fit = objective if isinstance(objective, FitObjective) else None
+        self.names = Names("theta", "loss", "direction", *self.given, *["n"] * bool(fit))
+        self.terms = terms = Terms(_unused_size(fit) if fit else None)
+        self.writer = Writer(library, self.names)
+        self.blocks = {self.names.fresh(name): at for name, at in _blocks(objective)}
+        self.whole, self.parts = self._vector("theta", list(self.blocks))
+        theta = self._parted(
+            self.whole,
+            {
+                int(at.data.flat[0]): p
+                for at, p in zip(self.blocks.values(), self.parts, strict=True)
+            },
+        )
+        self.sources = [*self.parts, theta]
+        if not fit:
+            noise = [terms.name(name, theta.shape) for name in self.given]
+            self.loss = objective.function(theta, *noise)
+            return
+        x, y = self._inputs(fit), terms.name("y", (terms.rows or 0,))
+        self.loss = fit.function(theta, x, y, lift(len(y)))
+        self.prediction = fit.model(theta, x)
+        wishes = self.writer.wishes
+        if isinstance(fit.model, Network):
+            hidden = [n for n in in_order([self.prediction]) if _activates(n)]
+            for layer, node in enumerate(hidden, 1):
+                wishes |= {terms[node.inputs[0]]: f"z{layer}", terms[node]: f"hidden{layer}"}
+        wishes[terms[self.prediction]] = "logit" if fit.classifies else "prediction"
+        wishes[terms[self.prediction - y]] = "error"
+
+    def _parted(self, whole: Tensor, parts: dict[int, Tensor]) -> Tensor:
+        parted = _Parted(whole.data)
+        parted.parts = parts
+        self.terms.alias(parted, whole)
+        return parted
+
+    def _vector(self, whole: str, names: list[str]) -> tuple[Tensor, list[Tensor]]:
+        """A vector laid out like theta, and its parts. Writes the lines that take it apart."""
+        blocks = dict(zip(names, self.blocks.values(), strict=True))
+        if not any(at.ndim for at in blocks.values()):
+            left = wrapped("[", names, "]")
+            left = left[1:-1] if len(names) > 1 and "\n" not in left else left
+            self.writer.lines.append(f"{left} = {whole}")
+        else:
+            for name, at in blocks.items():
+                first = int(at.data.flat[0])
+                part = f"{whole}[{first}" + f":{first + at.data.size}" * bool(at.ndim) + "]"
+                self.writer.lines.append(f"{name} = {part}" + f".reshape{at.shape}" * (at.ndim > 1))
+        parts = [self.terms.name(name, at.shape) for name, at in blocks.items()]
+        return self.terms.name(whole, (len(self.objective.names),)), parts
+
+    def _inputs(self, fit: FitObjective) -> Tensor:
+        rows = self.terms.rows or 0
+        if has_flat_input(fit):
+            return self.terms.name("x", (rows,)).reshape(rows, 1)
+        x, columns = self.terms.name("x", (rows, fit.x.shape[1])), {}
+        for wish, i in fit.model.columns if isinstance(fit.model, Typed) else ():
+            self.writer.lines.append(f"{(name := self.names.fresh(wish))} = x[:, {i}]")
+            columns[i] = self.terms.name(name, (rows,))
+        return self._parted(x, columns)
+
+    def forward(self, name: str, about: str, result: Tensor) -> str:
+        self.writer.expect([self.terms[result]])
+        text = self.writer.expression(self.terms[result])
+        if not self._gradients(result.sum()).keys() & set(self.sources):
+            text += " + 0 * theta.sum()"  # a staircase would give autograd nothing to follow
+        return self._function(name, about, text)
+
+    def loss_and_gradient(self) -> str:
+        terms, writer, found = self.terms, self.writer, self._gradients(self.loss)
+        # A term that the graph holds twice has two gradients, and neither is the whole one.
+        copies = Counter(terms[node] for node in found)
+        wishes = writer.wishes
+        single = [node for node in found if copies[terms[node]] == 1]
+        single.sort(key=lambda node: terms[node] in wishes)  # of equal gradients, the last names it
+        writer.slopes = {terms[found[node]]: terms[node] for node in single}
+        writer.wishes = {g: f"d_{wishes[n]}" for g, n in writer.slopes.items() if n in wishes}
+        writer.wishes |= wishes
+        slopes = self._slopes(found)
+        writer.expect([terms[self.loss], *filter(None, slopes)])
+        writer.assign("loss", terms[self.loss])
+        writer.lines += [
+            "",
+            "# The chain rule, backwards: d_a is how fast the loss changes with a.",
+        ]
+        about = f"The {self.objective.loss_label} at theta, and its gradient."
+        return self._function("loss_and_gradient", about, "loss, " + self._joined("d", slopes))
+
+    def bend(self) -> str:
+        slope = self._along(self.loss)
+        slopes = self._slopes(self._gradients(slope))
+        self.writer.expect(filter(None, slopes))
+        about = "How fast the gradient changes along a direction."
+        return self._function("bend", about, self._joined("dd", slopes), "direction")
+
+    def drift(self) -> str:
+        # A backward pass gives Jᵀu. That is linear in u, so a second pass gives J·direction.
+        u = self.terms.name("u", self.prediction.shape)
+        drift = self.terms.full(gradients(self._along((self.prediction * u).sum()), [u])[0])
+        self.writer.expect([drift])
+        about = "How fast each prediction changes along a direction."
+        return self._function("drift", about, self.writer.expression(drift), "direction")
+
+    def _along(self, result: Tensor) -> Tensor:
+        names = [self.names.fresh(f"along_{name}") for name in self.blocks]
+        whole, parts = self._vector("direction", names)
+        pairs = zip(gradients(result, self.sources), [*parts, whole], strict=True)
+        return sum(((g * d).sum() for g, d in pairs if g.inputs or g.data.any()), lift(0))
+
+    def _gradients(self, result: Tensor) -> dict[Tensor, Tensor]:
+        return dict(backpropagate(in_order([result]), lift(1.0), self.sources))
+
+    def _slopes(self, found: dict[Tensor, Tensor]) -> list[Term | None]:
+        """The gradient of each part, and then that of theta where it was used as a whole."""
+        each = [self.terms.full(found.get(p, lift(np.zeros(p.shape)))) for p in self.parts]
+        return [*each, self.terms[found[self.sources[-1]]] if self.sources[-1] in found else None]
+
+    def _joined(self, prefix: str, slopes: list[Term | None]) -> str:
+        *each, whole = slopes
+        pairs = [
+            (self.names.fresh(f"{prefix}_{n}"), s) for n, s in zip(self.blocks, each, strict=True)
+        ]
+        layered = any(at.ndim > 1 for at in self.blocks.values())
+        for name, slope in reversed(pairs) if layered else pairs:
+            assert slope
+            self.writer.assign(name, slope)
+        flat = [name + ".ravel()" * bool(s and len(s.shape) > 1) for name, s in pairs]
+        join = "np.hstack" if any(at.ndim for at in self.blocks.values()) else "np.array"
+        rest = f" + {self.writer.expression(whole)}" if whole else ""
+        return wrapped(f"{join}([", flat, "])") + rest
+
+    def _function(self, name: str, about: str, result: str, *more: str) -> str:
+        body = [*self.writer.lines, f"return {result}"]
+        counts = self.objective.rows and any(re.search(r"\bn\b", line) for line in body)
+        head = f"def {name}({', '.join(['theta', *more, *self.given])}):"
+        return block(head, [f'"""{about}"""', *["n = len(y)"] * bool(counts), *body])
+
+
+def _activates(node: Tensor) -> bool:
+    return bool(node.operation and node.operation.on_floats and node.operation.name != "add")
+
+
+def _unused_size(fit: FitObjective) -> int:
+    """A number of rows to trace with that no other size or number can be mistaken for."""
+    theta, x = Tensor(np.ones(len(fit.names))), Tensor(np.ones((1, fit.x.shape[1])))
+    numbers = {n.item() for n in in_order([fit.model(theta, x)]) if n.constant and not n.ndim}
+    numbers |= {fit.function.l1, fit.function.l2}
+    return next(n for n in count(MOST_PARAMETERS + 9) if n not in numbers)
