@@ -14,6 +14,9 @@ from gdstudio.problems.parser import in_natural_order, parse
 from gdstudio.problems.problem import Surface
 from gdstudio.problems.surfaces import GALLERY, Classic
 
+_FAR = 5.0  # from the origin: beyond the points that sample the heights around it
+_LENGTHS = np.geomspace(1e-2, 1e12, 140)
+
 
 @dataclass(frozen=True)
 class Height:
@@ -77,7 +80,47 @@ def surface_objective(surface: Surface) -> SurfaceObjective:
         classic=classic,
         noise=surface.noise,
     )
-    heights = objective.loss(_sample(len(names)))
+    return replace(objective, scale=_scale(objective))
+
+
+@np.errstate(all="ignore")
+def _scale(objective: SurfaceObjective) -> float:
+    """How much the height varies within a few units of where the surface is low.
+
+    That is usually near the origin. Where it is not, the heights there say nothing: those of
+    cosh(x - 500) differ by 1e216.
+    """
+    origin = np.zeros(len(objective.names))
+    usual, _ = _relief(objective, origin)
+    if not objective.classic and np.abs(low := _downhill(objective)).max() > _FAR:
+        spread, lowest = _relief(objective, low)
+        height, beyond = objective.loss(low), objective.loss(low * np.linspace(2, 10, 50)[:, None])
+        if spread > 0 and -np.inf < height < lowest and not (beyond < height).any():
+            return spread  # otherwise it may fall for ever, and has no place to be measured at
+    return usual or 1.0
+
+
+def _relief(objective: Objective, centre: Array) -> tuple[float, float]:
+    """The spread of the heights around a point, and the lowest of them."""
+    heights = objective.loss(centre + _sample(len(centre)))
     heights = heights[np.isfinite(heights)][:20]  # the nearest ones that have a value
-    spread = float(np.median(heights) - heights.min()) if len(heights) else 0.0
-    return replace(objective, scale=spread or 1.0)
+    if not len(heights):
+        return 0.0, np.nan
+    return float(np.median(heights) - heights.min()), float(heights.min())
+
+
+def _downhill(objective: Objective) -> Array:
+    """Roughly where descent ends. Each round tries every length of step: straight down, along one
+    axis, and on from two rounds ago, which follows a valley."""
+    before = earlier = point = objective.initial(0)
+    axes = np.eye(len(point))
+    for turn in range(40):
+        height, gradient = objective.slope(point)
+        ways = np.array([-gradient, -axes[turn % len(point)] * gradient, point - earlier])
+        ways /= np.abs(ways).max(axis=1, keepdims=True)
+        trials = (point + _LENGTHS[:, None, None] * ways).reshape(-1, len(point))
+        heights = np.nan_to_num(objective.loss(trials), nan=np.inf, posinf=np.inf, neginf=-np.inf)
+        if not heights.min() < height:
+            break
+        earlier, before, point = before, point, trials[heights.argmin()]
+    return point
