@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from gdstudio.arrays import Array
 from gdstudio.data.dataset import Values
@@ -14,10 +15,11 @@ from gdstudio.errors import InputError
 from gdstudio.experiment.experiment import Experiment
 from gdstudio.experiment.view import View
 from gdstudio.files import read_bytes, replacing
-from gdstudio.work import Work
+from gdstudio.work import Work, complete
 
 SUFFIX = ".gdstudio"
 VERSION = 1
+_LARGE_TABLE = re.compile(rb'"rows": \[([-+.,eE0-9\s\[\]]{100000,})\]')
 _INDENT = b"\n" + b" " * 10
 
 
@@ -50,9 +52,17 @@ def encode(experiment: Experiment, view: View) -> Iterator[bytes]:
 
 
 def decode(content: bytes, name: str) -> tuple[Experiment, View]:
+    return complete(decoding(content, name))
+
+
+def decoding(content: bytes, name: str) -> Work[tuple[Experiment, View]]:
     def line_of(byte: int) -> int:
         return text.encode().count(b"\n", 0, byte) + 1
 
+    def values(_: type, rows: Any) -> Values:
+        return Values(tables[rows] if isinstance(rows, str) and rows in tables else _table(rows))
+
+    content, tables = yield from _without_large_tables(content)
     try:
         # Editors may add a byte-order mark or save as UTF-16; `json` knows every JSON encoding.
         text = content.decode(json.detect_encoding(content))
@@ -62,7 +72,7 @@ def decode(content: bytes, name: str) -> tuple[Experiment, View]:
                 f"its format version is {version}, and this release reads version {VERSION}. "
                 "A newer release of gdstudio may open it."
             )
-        saved = msgspec.json.decode(text, type=Saved, dec_hook=_values)
+        saved = msgspec.json.decode(text, type=Saved, dec_hook=values)
         saved.experiment.checked()
     except (msgspec.ValidationError, InputError) as error:
         raise InputError(f"Cannot open the experiment {name}: {error}") from error
@@ -83,8 +93,32 @@ def load(path: Path) -> tuple[Experiment, View]:
     return decode(read_bytes(path), str(path))
 
 
-def _values(_: type, rows: Any) -> Values:
+def _table(rows: Any) -> Array:
     table = msgspec.convert(rows, list[list[float]])
     if len(set(map(len, table))) > 1:
         raise InputError("every row must have the same number of values")
-    return Values(table)
+    return np.array(table)
+
+
+def _without_large_tables(content: bytes) -> Work[tuple[bytes, dict[str, Array]]]:
+    """Read large tables a block at a time, and leave a key in the place of each.
+
+    As one piece, a million rows would take a gigabyte of Python floats and freeze the window.
+    """
+    tables: dict[str, Array] = {}
+    for found in reversed(list(_LARGE_TABLE.finditer(content))):
+        blocks, (start, end) = [], found.span(1)
+        try:
+            while start < end:
+                stop = content.find(b"],", start + 200_000, end) + 1 or end
+                blocks.append(_table(msgspec.json.decode(b"[" + content[start:stop] + b"]")))
+                start = stop + 1
+                yield
+            tables[key := str(found.start())] = np.vstack(blocks)
+        except (msgspec.MsgspecError, ValueError):
+            continue  # left in its place, the fault is reported with its line
+        lines = b"\n" * content.count(b"\n", *found.span())
+        content = (
+            content[: found.start()] + f'"rows": "{key}"'.encode() + lines + content[found.end() :]
+        )
+    return content, tables

@@ -13,8 +13,9 @@ from gdstudio.errors import InputError
 from gdstudio.experiment.experiment import Experiment
 from gdstudio.experiment.fresh import fresh_experiment, fresh_fit
 from gdstudio.experiment.lessons import lesson
-from gdstudio.experiment.storage import SUFFIX, load, save
+from gdstudio.experiment.storage import SUFFIX, decoding, save
 from gdstudio.experiment.view import View
+from gdstudio.files import read_bytes
 from gdstudio.gui.dialogs.messages import TABLES, ask_to_save, choose_file
 from gdstudio.gui.session import Document
 from gdstudio.gui.status import Status
@@ -72,8 +73,7 @@ class Documents(QObject):
             return
 
         def work() -> Work[tuple[Experiment, View]]:
-            yield
-            return load(path)
+            return (yield from decoding(read_bytes(path), str(path)))
 
         def opened(loaded: tuple[Experiment, View]) -> None:
             self._remember(path)

@@ -64,6 +64,7 @@ class RunsTable(QTableWidget):
         if shape == self._shape:
             return
         self._shape = shape
+        self.clearSelection()
         self.setRowCount(rows)
         self.setColumnCount(len(self._titles))
         self.setHorizontalHeaderLabels(self._titles)

@@ -9,6 +9,7 @@ import msgspec.structs
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
+from gdstudio.data.dataset import Dataset
 from gdstudio.experiment.edits import changing_problem
 from gdstudio.experiment.experiment import Experiment
 from gdstudio.experiment.lab import Lab
@@ -20,8 +21,12 @@ from gdstudio.figures.palette import Palette
 from gdstudio.figures.scene import Scene
 from gdstudio.gui.worker import Job, Priority, Worker
 from gdstudio.problems.objective import Objective
+from gdstudio.problems.preparation import objective_of
 from gdstudio.problems.problem import Problem
 from gdstudio.training.settings import Training
+from gdstudio.work import Work
+
+_MOST_AT_ONCE = 500_000  # values; more would take over a frame to prepare
 
 
 @dataclass(eq=False)
@@ -129,6 +134,26 @@ class Session(QObject):
         self.edit(name, self.experiment.with_training(self.selected, **changes), gesture)
 
     def edit_problem(self, name: str, problem: Problem, gesture: Hashable = None) -> None:
+        """Large data is first prepared in the worker, and a refusal is then only `said`."""
+        data = getattr(problem, "data", None)
+        if not isinstance(data, Dataset) or data.rows.array.size < _MOST_AT_ONCE:
+            self._change_problem(name, problem, gesture)
+            return
+
+        def prepare() -> Work[None]:
+            yield
+            objective_of(problem)
+
+        def done(_: None) -> None:
+            if self.document is document:
+                self._change_problem(name, problem, gesture)
+
+        document = self.document
+        self.worker.submit(
+            "problem", Job(prepare(), Priority.RUNS, done=done, refused=self.said.emit)
+        )
+
+    def _change_problem(self, name: str, problem: Problem, gesture: Hashable) -> None:
         experiment, reset = changing_problem(self.experiment, problem)
         self.edit(name, experiment, gesture)
         if reset:

@@ -27,6 +27,7 @@ class Status(QStatusBar):
             widget.hide()
         self.setMinimumHeight(self.cancel.sizeHint().height() + 4)
         self._tasks: dict[object, str] = {}
+        self._said = ""
         self._share: float | None = None
         self._delay = QTimer(self, singleShot=True, interval=150)  # quick work shows no progress
         self._delay.timeout.connect(self._refresh)
@@ -39,7 +40,12 @@ class Status(QStatusBar):
         return bool(self._tasks)
 
     def say(self, message: str) -> None:
+        self._said = message
         self.showMessage(message, 12_000)
+
+    @property
+    def speaking(self) -> bool:
+        return bool(self._said) and self.currentMessage() == self._said
 
     def perform(
         self,

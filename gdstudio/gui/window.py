@@ -3,12 +3,13 @@
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QEvent, QObject, QSettings, QSize, Qt
+from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
 
 from gdstudio.experiment.lessons import FIRST, lesson
 from gdstudio.gui.dialogs.messages import tell
+from gdstudio.gui.docks.dock import Stacking
 from gdstudio.gui.docks.problem import ProblemDock
 from gdstudio.gui.docks.run import RunDock
 from gdstudio.gui.documents import Documents
@@ -68,7 +69,7 @@ class MainWindow(QMainWindow):
         self.setWindowIcon(icon("gdstudio"))
         self.status.refused.connect(partial(tell, self))
         self.problem_dock.wants_held_out_file.connect(self.documents.choose_held_out)
-        self.problem_dock.form.installEventFilter(self)
+        Stacking(self, self.problem_dock, self.run_dock)
         self.documents.saved.connect(self._retitle)
         self.documents.saved.connect(self.recovery.keep)
         session.edited.connect(self._retitle)
@@ -127,22 +128,11 @@ class MainWindow(QMainWindow):
         apply_theme(palette := palette_for(choice))
         self.session.recolour(palette)
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """The problem's dock takes the height that it needs, and leaves the rest to the run's."""
-        stacked = self.problem_dock.x() == self.run_dock.x() and self.run_dock.isVisible()
-        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Show) and stacked:
-            both = self.problem_dock.height() + self.run_dock.height()
-            wanted = min(
-                self.problem_dock.wanted_height + 4,
-                max(both // 2, both - self.run_dock.wanted_height),
-            )
-            if wanted != self.problem_dock.height():
-                self.resizeDocks(
-                    [self.problem_dock, self.run_dock],
-                    [wanted, both - wanted],
-                    Qt.Orientation.Vertical,
-                )
-        return False
+    def event(self, event: QEvent) -> bool:
+        # A hint about what is under the pointer must not wipe out a message.
+        return (event.type() == QEvent.Type.StatusTip and self.status.speaking) or super().event(
+            event
+        )
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or event.mimeData().hasText():

@@ -123,3 +123,14 @@ def test_a_process_killed_while_saving_leaves_the_saved_file_as_it_was(tmp_path)
     )
     assert subprocess.run([sys.executable, "-c", code, path]).returncode == 9
     assert path.read_bytes() == before
+
+
+def test_a_large_table_comes_back_exactly_and_a_fault_in_it_is_placed():
+    data = Dataset("large", ("x",), "y", Values(np.random.default_rng(0).normal(size=(20_000, 2))))
+    experiment = Experiment(Fit(data, holdout=replace(data, rows=Values(-data.rows.array))))
+    content = b"".join(storage.encode(experiment, View()))
+    assert storage.decode(content, "file")[0] == experiment
+    lines = content.split(b"\n")
+    lines[15_000] = b"[1.0,,2.0],"
+    with pytest.raises(InputError, match="line 15001"):
+        storage.decode(b"\n".join(lines), "file")

@@ -67,7 +67,7 @@ class ImportDialog(QDialog):
         self.grid.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
         described(self.grid, "Preview", "The first rows, as they were read")
         self.grid.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-        self.inputs = QListWidget(spacing=2)
+        self.inputs = QListWidget()
         described(self.inputs, "Inputs", "Tick the columns to predict from")
         self.inputs.itemChanged.connect(self._select)
         self.report = label()

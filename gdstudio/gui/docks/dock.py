@@ -1,7 +1,7 @@
 """A form in a dock, kept up with the session."""
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QDockWidget, QScrollArea
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QScrollArea
 
 from gdstudio.gui.docks.form import Form
 from gdstudio.gui.session import Session
@@ -45,3 +45,37 @@ class Dock(QDockWidget):
     def _edited(self) -> None:
         self.form.forgive()
         self.refresh()
+
+
+class Stacking(QObject):
+    """The upper of two docks takes the height that it needs, and leaves the rest to the lower."""
+
+    def __init__(self, window: QMainWindow, upper: Dock, lower: Dock) -> None:
+        super().__init__(window)
+        self.window, self.upper, self.lower = window, upper, lower
+        self._soon = QTimer(self, singleShot=True)  # by then the forms have been laid out
+        self._soon.timeout.connect(self._share)
+        self._needs = (0, 0, 0)
+        for dock in (upper, lower):
+            dock.form.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
+            self._soon.start(0)
+        return False
+
+    def _share(self) -> None:
+        upper, lower = self.upper, self.lower
+        both = upper.height() + lower.height()
+        needs = (upper.wanted_height + 4, lower.wanted_height, both)
+        # While the needs stay the same, so does a division that the user has dragged.
+        if (
+            needs != self._needs
+            and upper.x() == lower.x()
+            and upper.isVisible()
+            and lower.isVisible()
+        ):
+            self._needs, height = needs, min(needs[0], max(both // 2, both - needs[1]))
+            self.window.resizeDocks(
+                [upper, lower], [height, both - height], Qt.Orientation.Vertical
+            )
