@@ -16,6 +16,7 @@ from gdstudio.problems.objective import Batch
 from gdstudio.work import Work
 
 _BUDGET = 4e6  # numbers handled for a batch's bowl
+_PIXELS = 350  # about the size of a plot, to keep labels apart
 _REACH = 0.16  # of the view: the gradient's arrow, and the least that a magnified step aims for
 
 
@@ -24,15 +25,15 @@ def step_marks(scene: Scene, step: Step) -> Work[dict[Phase, list[Mark]]]:
     box = scene.view.ranges.get("landscape")
     curve = len(step.before) == 1
     ranges = np.array([box[0] if box else span(scene)] if curve else box or extent(scene))
-    marks = _arrows(scene, step, np.ptp(ranges, axis=1))
+    marks = _arrows(scene, step, ranges)
     if step.batch is not None:
         marks[Phase.FORWARD][:0] = yield from _bowl(scene, step, step.batch, ranges)
     return marks
 
 
 @np.errstate(all="ignore")
-def _arrows(scene: Scene, step: Step, spans: Array) -> dict[Phase, list[Mark]]:
-    palette, curve = scene.palette, len(spans) == 1
+def _arrows(scene: Scene, step: Step, ranges: Array) -> dict[Phase, list[Mark]]:
+    palette, curve, spans = scene.palette, len(ranges) == 1, np.ptp(ranges, axis=1)
     basis = np.eye(1) if curve else scene.plane.basis
     at = np.append(step.before, step.loss) if curve else scene.plane.flatten(step.before)
 
@@ -42,23 +43,33 @@ def _arrows(scene: Scene, step: Step, spans: Array) -> dict[Phase, list[Mark]]:
     def flat(vector: Array) -> Array:
         return np.append(vector, 0.0) if curve else basis @ vector
 
-    def arrow(vector: Array, colour: str, width: float) -> list[Mark]:
+    taken = [np.zeros(2)]  # where the ball and the labels are, in rough pixels from the ball
+
+    def arrow(vector: Array, text: str, colour: str, width: float) -> list[Mark]:
         if not (0 < share(vector) < math.inf and np.isfinite(at).all()):
             return []
         (x, y), (dx, dy) = at[:, None], flat(vector)[:, None]
-        return [Arrows(x, y, dx, dy, colour, width)]
-
-    def label(vector: Array, text: str, colour: str, lines: int = 1) -> Text:
         way = flat(vector) * min(1, 0.3 / share(vector))  # a long arrow may leave the view
-        (x, y), down = (at + way).tolist(), (-1 if way[1] > 0 else 1) * (17 * lines - 4)
-        return Text(x, y, text, colour, 0.5, (0, down), halo=palette.ground)
+        if not curve and ((ranges[:, 0] < at) & (at < ranges[:, 1])).all():
+            way = 0.98 * (np.clip(at + way, *ranges.T) - at)
+        tip, out = way / spans * (_PIXELS, -_PIXELS), -1 if way[1] > 0 else 1
+        spots = [np.add(tip, (0, out * down)) for down in (14, -14, 34, -34, 54)]
+        spot = next((s for s in spots if (abs(s - taken) >= (110, 14)).any(axis=1).all()), spots[0])
+        taken.extend([np.add(spot, (0, 5)), np.add(spot, (0, -5))])
+        (left, low), offset = (at + way).tolist(), (0, spot[1] - tip[1])
+        # A backing parts the step from a dense trail of its own colour.
+        backing = Line(np.append(x, x + dx), np.append(y, y + dy), palette.ground, 7, opacity=0.7)
+        return [
+            *[backing] * (width > 2),
+            Arrows(x, y, dx, dy, colour, width),
+            Text(left, low, text, colour, 0.5, offset, halo=palette.ground),
+        ]
 
     # A gradient has other units than the axes, so only its direction is drawn.
     gradient, move = step.held(Phase.BACKWARD), step.move
     uphill = gradient * np.divide(_REACH, share(gradient))
     marks = {phase: list[Mark]() for phase in Phase}
-    if drawn := arrow(uphill, palette.ink, 1.8):
-        marks[Phase.BACKWARD] = [*drawn, label(uphill, "gradient", palette.ink)]
+    marks[Phase.BACKWARD] = arrow(uphill, "gradient", palette.ink, 1.8)
     if scene.view.concealed:
         return marks
 
@@ -67,18 +78,12 @@ def _arrows(scene: Scene, step: Step, spans: Array) -> dict[Phase, list[Mark]]:
     if 1e-100 < longest < _REACH / 2:
         zoom = roundest(_REACH / longest / 1.3, 1.5 * _REACH / longest)
     move, coasting, times = zoom * move, zoom * coasting, f" ×{number(zoom)}" * (zoom > 1)
-    update, colour = marks[Phase.UPDATE], scene.selected.colour
-    if taken := arrow(move, colour, 3.0):
-        name = "step not taken" if step.last else "step"
-        crowded = bool(drawn) and share(move - uphill) < _REACH / 2
-        update += [*taken, label(move, name + times, colour, 1 + crowded)]
-    if drawn := arrow(coasting, palette.muted, 1.6):
-        # The dotted rest of the step is what this gradient adds.
-        x, y = np.transpose([at + flat(coasting), at + flat(move)])
-        name = ("momentum" if step.zeroed else "stale gradient") + times
-        crowded = bool(taken) and share(move - coasting) < _REACH
-        text = label(move if crowded else coasting, name, palette.muted, 1 + crowded)
-        update += [*drawn, Line(x, y, palette.ink, 1.2, DOTTED), text]
+    name = "step not taken" if step.last else "step"
+    marks[Phase.UPDATE] = arrow(move, name + times, scene.selected.colour, 3.0)
+    name = "momentum" if step.zeroed else "stale gradient"
+    if drawn := arrow(coasting, name + times, palette.muted, 1.6):
+        x, y = np.transpose([at + flat(coasting), at + flat(move)])  # what this gradient adds
+        marks[Phase.UPDATE] += [*drawn, Line(x, y, palette.ink, 1.2, DOTTED)]
     return marks
 
 

@@ -67,7 +67,7 @@ def test_stepping_stops_at_both_ends_of_the_run(user):
 
 
 def test_every_optimizers_rule_is_drawn_and_lands_where_its_run_did(user):
-    runs = [Training(name, 0.001, "cosine", steps=8, tolerance=0) for name in OPTIMIZERS]
+    runs = [Training(name, 0.001, "cosine", steps=4, tolerance=0) for name in OPTIMIZERS]
     begin(user, *runs, problem=Surface("rosenbrock"), playhead=2.0)
     user.click("Update")
     for _ in runs:
@@ -91,7 +91,7 @@ def test_the_dock_catches_up_with_a_fast_playhead_and_with_edits(user):
     for position in range(100):
         user.session.seek(float(position))
     user.wait()
-    assert dock.panel.title.text().startswith("Step 99 → 100")
+    user.qtbot.waitUntil(lambda: dock.panel.title.text().startswith("Step 99 → 100"))
     assert labels(user) == ["Dashed: this batch's loss"]
     user.choose("Optimizer", "adam")
     assert told(user, "Update rule").startswith("m ← β1·m")

@@ -10,7 +10,7 @@ from gdstudio.diagnosis.inside.outline import Role, outline
 from gdstudio.problems.objective import Batch, Objective
 from gdstudio.work import Work
 
-_BLOCK = 100_000  # rows × parameters in one pass of the engine
+_BLOCK = 30_000  # rows × parameters in one pass of the engine
 LISTED = 4  # entries of an array that are kept to be shown
 
 
@@ -22,7 +22,7 @@ class Numbers(NamedTuple):
     def of(cls, array: Array, earlier: "Numbers | None" = None) -> "Numbers":
         with np.errstate(all="ignore"):
             unit = float(np.abs(array).max())  # squares would overflow long before the norm does
-            norm = unit * float(np.linalg.norm(array / unit)) if 0 < unit < math.inf else unit
+            norm = unit * math.sqrt(np.square(array / unit).sum()) if 0 < unit < math.inf else unit
         if earlier:
             return cls(earlier.first, math.hypot(earlier.norm, norm))
         return cls(np.array(array.flat[:LISTED]), norm)
@@ -48,7 +48,7 @@ def graph_of(objective: Objective, point: Array, batch: Batch) -> Work[list[Node
                 data = not role.inputs and role.parameters is None
                 if objective.rows and value.ndim and (data or by_row & {*role.inputs}):
                     by_row.add(i)
-                    shape, old = (rows, *value.shape[1:]), nodes.get(i)
+                    shape, old = (rows, *(n for n in value.shape[1:] if n > 1)), nodes.get(i)
                 else:
                     total, slopes = sums.get(i, (0.0, None))
                     slope = slope if slopes is None or slope is None else slope + slopes

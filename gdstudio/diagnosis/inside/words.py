@@ -41,7 +41,7 @@ class Equation(NamedTuple):
 
 
 def loop(step: Step) -> list[str]:
-    forward = "loss = cost(model(x), y)" if step.objective.rows else "loss = f(parameters)"
+    forward = "loss = L(model(x), y)" if step.objective.rows else "loss = L(parameters)"
     zero = "# " * (not step.zeroed) + "optimizer.zero_grad()"
     return [forward, zero, "loss.backward()", "optimizer.step()"]
 

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow
 
@@ -44,7 +44,9 @@ class StepDock(QDockWidget):
         self.frame: _Frame | None = None
         self._parameter, self._busy = "", False
         self._asked: tuple[Scene, int, int] | None = None
-        self._entering = False
+        self._entering = self._behind = False
+        self._rest = QTimer(self, singleShot=True, interval=60)
+        self._rest.timeout.connect(self._catch_up)
         session.changed.connect(self._ask)
         session.moved.connect(self._ask)
 
@@ -95,14 +97,15 @@ class StepDock(QDockWidget):
 
     def _suit_font(self) -> None:
         window, line = self.parent(), self.fontMetrics().height()
-        self.panel.setMinimumWidth(20 * line)
+        self.panel.setMinimumWidth(18 * line)
         if isinstance(window, QMainWindow) and self.width() < _LINES * line:
             window.resizeDocks([self], [_LINES * line], Qt.Orientation.Horizontal)
 
     def _enter(self, phase: Phase) -> None:
         self.phase, self._entering = phase, True
         if not self._busy:
-            self._draw()
+            self._display()
+            self._mark()
 
     def _choose(self) -> None:
         self._parameter = self.panel.parameter.currentData()
@@ -124,24 +127,38 @@ class StepDock(QDockWidget):
             self.session.worker.submit("inside", job)
 
     def _take(self, frame: _Frame) -> None:
-        self.frame, self._busy = frame, False
-        self._draw()
+        old, self.frame, self._busy = self.frame, frame, False
+        # Nobody reads numbers at the rate of playback, so they rest while the arrows go on.
+        self._behind = self._rest.isActive() and bool(old and old.step.number != frame.step.number)
+        if self._entering or not self._behind:
+            self._display()
+        self._mark()
         self._ask()
+
+    def _catch_up(self) -> None:
+        if self._behind:
+            self._display()
 
     def _refused(self, message: str) -> None:
         self._busy = False
         self.session.said.emit(message)
 
-    def _draw(self) -> None:
+    def _display(self) -> None:
         if not self.frame:
             return
-        (scene, step, marks), now = self.frame, self.session.scene
+        (scene, step, _), self._behind = self.frame, False
+        self._rest.start()
         self.panel.display(step, self.phase, scene.selected.name, scene.view.concealed)
         if self._entering:
             self._entering = False
             self.panel.scroll_to_phase()
             self.panel.graph.filling.stop()
             self.panel.graph.filling.start()
+
+    def _mark(self) -> None:
+        if not self.frame:
+            return
+        (_, step, marks), now = self.frame, self.session.scene
         current = now and now.study.objective is step.objective
         reached = [
             mark for phase in marks if current and phase <= self.phase for mark in marks[phase]

@@ -13,7 +13,7 @@ from gdstudio.diagnosis.inside.step import Phase, Step
 from gdstudio.gui.plotting.painting import pen
 
 _SIGNS = {"+": "+", "-": "−", "negate": "−", "*": "×", "/": "÷", "^": "xⁿ", "sum": "Σ", "mean": "Σ"}
-_COLUMN = 5.0  # the width kept for a gradient, in heights of a line
+_WIDTH, _COLUMN = 24, 5  # of the graph and of its gradients, in heights of a line
 _LEFT, _RIGHT = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
 
 
@@ -32,7 +32,7 @@ class GraphView(QWidget):
         super().__init__()
         self.step: Step | None = None
         self.phase, self._listing, self._tops = Phase.FORWARD, False, [0.0]
-        self._moved = False
+        self._moved, self._zoom = False, 1.0
         self.filling = QVariantAnimation(self, startValue=0.0, endValue=1.0, duration=600)
         self.filling.valueChanged.connect(self._repaint)
 
@@ -45,15 +45,20 @@ class GraphView(QWidget):
         lines = (2.35 if self._tall(node) else 1.55 for node in step.nodes)
         em = self.fontMetrics().height()
         self._tops = [em * top for top in accumulate(lines, initial=1.5)]
-        self.setFixedHeight(round(self._tops[-1] + 0.2 * em))
         self.setAccessibleDescription("\n".join(map(self._told, step.nodes)))
+
+    def suit(self, width: int) -> None:
+        """In a narrow dock the graph shrinks as a whole, and so keeps its digits."""
+        em = self.fontMetrics().height()
+        self._zoom = min(1.0, width / (_WIDTH * em))
+        self.setFixedHeight(round(self._zoom * (self._tops[-1] + 0.2 * em)))
         self.update()
 
     def _tall(self, node: Node) -> bool:
         return bool(node.role.formula or (self._listing and node.gradient))
 
     def _normed(self, node: Node) -> bool:
-        return len(node.shape) > self._listing
+        return len(node.shape) > self._listing and max(node.shape) > 1
 
     def _cut(self, node: Node) -> bool:
         return not self._normed(node) and node.shape > (LISTED,)
@@ -77,7 +82,7 @@ class GraphView(QWidget):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self.step:
             for node, top, bottom in zip(self.step.nodes, self._tops, self._tops[1:], strict=False):
-                if top <= event.pos().y() < bottom:
+                if top <= event.pos().y() / self._zoom < bottom:
                     QToolTip.showText(
                         event.globalPos(), f"<qt>{html.escape(self._told(node))}</qt>"
                     )
@@ -88,17 +93,18 @@ class GraphView(QWidget):
         if not self.step:
             return
         nodes, em, colours = self.step.nodes, self.fontMetrics().height(), self.palette()
-        lanes = lanes_of(nodes)
-        pitch = min(1.1 * em, 0.2 * self.width() / max(*lanes, 1))
+        lanes, width = lanes_of(nodes), self.width() / self._zoom
+        pitch = min(1.1 * em, 0.2 * width / max(*lanes, 1))
         spots = [
             QPointF(em + lane * pitch, (top + bottom) / 2)
             for lane, top, bottom in zip(lanes, self._tops, self._tops[1:], strict=False)
         ]
         running = self.filling.state() == QVariantAnimation.State.Running
         filled = len(nodes) * (self.filling.currentValue() if running else 1)
-        left, right = 1.9 * em + max(lanes) * pitch, self.width() - 0.5 * em
+        left, right = 1.9 * em + max(lanes) * pitch, width - 0.5 * em
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.scale(self._zoom, self._zoom)
             head = QRectF(left, 0.25 * em, right - left, 1.1 * em)
             muted = colours.placeholderText().color()
             self._write(painter, head, "gradient", colours.link().color(), _RIGHT)
@@ -163,20 +169,23 @@ class GraphView(QWidget):
         self, painter: QPainter, line: QRectF, node: Node, numbers: Numbers | None, colour: QColor
     ) -> float:
         """Write numbers from the right, with the digits that fit. Return where they begin."""
-        metrics, right = painter.fontMetrics(), line.right()
-        roundings = [self._cells(node, numbers, digits) for digits in (4, 3, 2, 1)]
-        pitch, edge = _COLUMN * metrics.height(), right
+        metrics, right = self.fontMetrics(), line.right()
+        roundings = [self._cells(node, numbers, digits) for digits in (4, 3, 2)]
+        pitch, edge = float(_COLUMN * metrics.height()), right
         if len(roundings[0]) > 1:
-            pitch = line.width() * (0.2 if self._cut(node) else 0.172)
+            pitch = line.width() * (0.172 if len(roundings[0]) == LISTED else 0.2)
             if self._cut(node):
                 self._write(painter, line, "…", colour, _RIGHT)
                 right -= metrics.horizontalAdvance(" …")
         for texts in reversed(list(zip(*roundings, strict=True))):
-            text = next(
-                (t for t in texts if metrics.horizontalAdvance(t + "  ") < pitch), texts[-1]
-            )
+            widths = {text: metrics.horizontalAdvance(text + "  ") for text in texts}
+            text = next((text for text in texts if widths[text] < pitch), texts[-1])
+            font = self.font()
+            font.setPointSizeF(font.pointSizeF() * min(1, pitch / widths[text]))
+            painter.setFont(font)
             self._write(painter, line.adjusted(0, 0, right - line.right(), 0), text, colour, _RIGHT)
-            edge, right = right - metrics.horizontalAdvance(text + " "), right - pitch
+            edge, right = right - min(widths[text], pitch), right - pitch
+        painter.setFont(self.font())
         return edge
 
     def _edge(self, painter: QPainter, start: QPointF, end: QPointF, back: bool, on: bool) -> None:

@@ -67,29 +67,47 @@ class Panel(QWidget):
         self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.scroller.setWidget(body)
-        self.scroller.verticalScrollBar().rangeChanged.connect(self.scroll_to_phase)
+        self.scroller.verticalScrollBar().rangeChanged.connect(self._keep_rule_in_view)
         layout = column(
             self.setting, code, self.caption, self.scroller, stretch=self.scroller, spacing=5
         )
         layout.insertLayout(0, row(self.title, back, on, stretch=self.title))
         layout.setContentsMargins(2, 2, 8, 4)
         self.setLayout(layout)
+        self._heading, self._code = "", [""] * len(Phase)
 
     def display(self, step: Step, phase: Phase, run: str, concealed: bool) -> None:
-        self.title.setText(f"Step {step.number:,} → {step.number + 1:,}  ·  {run}")
+        self._heading = f"Step {step.number:,} → {step.number + 1:,}  ·  {run}"
+        self._code = words.loop(step)
         self.setting.setText(words.setting(step))
         self.setting.setVisible(bool(self.setting.text()))
-        for own, line, code in zip(Phase, self.lines, words.loop(step), strict=True):
-            line.setText(f"{'»' if own == phase else ' '} {code:<26}# {own.name.lower()}")
+        for own, line in zip(Phase, self.lines, strict=True):
             line.setChecked(own == phase)
         self.caption.setMinimumHeight(2 * self.fontMetrics().lineSpacing())
         self.caption.setText(words.caption(step, phase, concealed))
         self.graph.display(step, phase, phase == Phase.UPDATE and not concealed)
+        self._suit_width()
         self.optimizer.setText(OPTIMIZERS[step.training.optimizer].title)
         names = step.objective.names
         self.parameter.offer(dict(zip(names, names, strict=True)), names[step.chosen])
         self.rule.display(words.equations(step, concealed), phase == Phase.UPDATE)
         self.notes.setText(words.notes(step, phase, concealed))
+
+    def resizeEvent(self, event: object) -> None:
+        self._suit_width()
+
+    def _suit_width(self) -> None:
+        self.graph.suit(self.width())
+        elide = self.title.fontMetrics().elidedText
+        self.title.setText(elide(self._heading, Qt.TextElideMode.ElideRight, self.title.width()))
+        for own, line, code in zip(Phase, self.lines, self._code, strict=True):
+            roomy = line.fontMetrics().horizontalAdvance("0" * 38) < self.width() - 10
+            text = f"{code:<24}# {own.name.lower()}" if roomy else code
+            line.setText(("» " if line.isChecked() else "  ") + text)
+
+    def _keep_rule_in_view(self) -> None:
+        if self.graph.phase == Phase.UPDATE:
+            self.scroll_to_phase()
 
     def scroll_to_phase(self) -> None:
         """Bring up the rule for the update, and the graph for the other phases."""

@@ -104,6 +104,25 @@ def _box(piece: Piece, font: QFont) -> _Box:
     return _beside(ends[0], a, ends[1])
 
 
+def _terms(piece: Piece) -> list[Piece]:
+    """A sum's terms, each with the sign before it."""
+    terms: list[list[Piece]] = [[]]
+    for part in row(piece).parts:
+        terms += [[]] if part.text in (" + ", " − ") else []
+        terms[-1].append(part)
+    return [row(*term) for term in terms]
+
+
+def _within(piece: Piece, font: QFont, room: float) -> list[_Box]:
+    """A term whole if it fits, or else its factors, in smaller type where even they do not."""
+    box = _box(piece, font)
+    if box.width <= room or room <= 0:
+        return [box]
+    if piece.kind == "row":
+        return [box for part in piece.parts for box in _within(part, font, room)]
+    return [_box(piece, _scaled(font, 0.96 * room / box.width))]
+
+
 class RuleView(QWidget):
     """Each line in symbols, and once the update is reached, in numbers too."""
 
@@ -147,12 +166,11 @@ class RuleView(QWidget):
         x, indent = 0.6 * em + target.width, 0.6 * em + min(target.width, 1.5 * em)
         lines = [[(0.6 * em, target, 0)]]
         for stage, piece in enumerate(equation[1 : 4 if self._worked else 2]):
-            face = bold if stage == 2 else font
-            sign, *terms = row(word(" = " if stage else " ← "), piece).parts
-            boxes = [_box(term, face) for term in terms]
-            for i, box in enumerate(boxes):
-                if box.width > (most := room - indent - 1.5 * em) > 0:
-                    boxes[i] = _box(terms[i], _scaled(face, 0.96 * most / box.width))
+            if stage == 1 and piece == equation.result:
+                continue
+            face, most = bold if stage == 2 else font, room - indent - 1.5 * em
+            sign = word(" = " if stage else " ← ")
+            boxes = [box for term in _terms(piece) for box in _within(term, face, most)]
             boxes[0] = _beside(_box(sign, font), boxes[0])
             # Long symbols always get a line of their own, so that playback does not reflow them.
             if stage and (
