@@ -19,7 +19,7 @@ from gdstudio.training.update import step
 
 Flags = NDArray[np.bool_]
 
-_STRETCH = 400_000  # numbers handled between two looks for runs that have ended
+_STRETCH = 140_000  # numbers handled between two looks for runs that have ended
 _FEW = 8  # up to so many parameters, the default rule looks at each point's own Hessian
 
 
@@ -57,26 +57,28 @@ class Flock:
         """Take a stretch of steps, and retire the runs that end in it."""
         sweep, first, going = self.sweep, self._count, self.going
         objective, tolerance = sweep.objective, sweep.training.tolerance
-        length = min(max(1, _STRETCH // (len(going) * weight(sweep))), 128)
-        length = min(length, sweep.training.steps + 1 - first)
-        params, loss, gradient = self._take(length)
-        self._count += length
+        most = _STRETCH * (3 if tolerance is None else 1)  # the default rule is dear to start on
+        length = min(max(1, most // (len(going) * weight(sweep))), 128)
+        params, loss, gradient = self._take(min(length, sweep.training.steps + 1 - first))
+        self._count += len(loss)
 
-        ended = stopping.overflowed(params, loss if not sweep.batches.random else np.zeros(()))
-        if tolerance:
-            ended |= stopping.under_tolerance(gradient, tolerance)
+        stopped = stopping.under_tolerance(gradient, tolerance) if tolerance else None
         if sweep.batches.random:  # the steps saw only their batches
             loss, gradient = objective.slope(params)
-            ended |= stopping.overflowed(params, loss)
+        ended = ~np.isfinite(loss)
+        ended[-len(params) :] |= stopping.overflowed(params, loss[-len(params) :])
+        if stopped is not None:
+            ended |= stopped
         if tolerance is None:
             ended |= _settled(objective, params, self._before, loss, gradient)
-        ended[-1] |= self._count > sweep.training.steps
+        if self._count > sweep.training.steps:
+            ended[-1] = True
 
         if sweep.optimum and not first:
             self._goal[:] = target(objective, sweep.optimum.loss, loss[0])
         below = loss < self._goal
         arrived = np.flatnonzero(below.any(axis=0))
-        self.within[going[arrived]] = first + below[:, arrived].argmax(axis=0)
+        self.within[going[arrived]] = first + below.take(arrived, 1).argmax(axis=0)
         self._goal[arrived] = -np.inf
         for row in range(*np.searchsorted(self._recorded, [first, self._count])):
             self.samples[row, going] = loss[self._recorded[row] - first]
@@ -84,7 +86,7 @@ class Flock:
         self._before, over = params[-1], ended.any(axis=0)
         if over.any():
             last, done = ended[:, over].argmax(axis=0), going[over]
-            self.end[done], self.loss[done] = params[last, over], loss[last, over]
+            self.end[done], self.loss[done] = params[last % len(params), over], loss[last, over]
             self.steps[done] = first + last
             self.within[done[self.within[done] > first + last]] = -1
             kept = np.flatnonzero(~over)
@@ -93,19 +95,26 @@ class Flock:
             self._given = [select_runs(value, shape, kept) for value, shape in pairs]
 
     def _take(self, length: int) -> tuple[Array, Array, Array]:
-        """Where each step began, and its batch's loss and gradient there."""
+        """Where each step began, and its batch's loss and gradient there.
+
+        Only what the stopping rule will look at is kept: with none, just the last place.
+        """
         batches, given, small = self.sweep.batches, self._given, is_small(self._vector)
-        loss = np.empty((length, len(self.going)))
+        count, kept = (
+            len(self.going),
+            length if batches.random or self.sweep.training.tolerance != 0 else 1,
+        )
         # Laid out as the replay packs them, since the rules too are faster that way.
-        shape = (length, *self._vector, len(self.going)) if small else (*loss.shape, *self._vector)
-        params, gradient = np.empty(shape), np.empty(shape)
+        shape = (kept, *self._vector, count) if small else (kept, count, *self._vector)
+        params, loss, gradient = np.empty(shape), np.empty((length, count)), np.empty(shape)
         for i in range(length):
             if not i or batches.random:
                 replay, batch = self._replay(batches.at(self._count + i))
-            _store(params[i], given[0], small)
             loss[i], slope, *carry = replay(*given, *batch)
-            if self.sweep.training.tolerance != 0:
-                _store(gradient[i], slope, small)
+            if (row := i + kept - length) >= 0:
+                _store(params[row], given[0], small)
+                if self.sweep.training.tolerance != 0:
+                    _store(gradient[row], slope, small)
             given[: len(carry)] = carry
         axes = (0, 2, 1) if small else (0, 1, 2)
         return params.transpose(axes), loss, gradient.transpose(axes)
@@ -140,28 +149,32 @@ def _settled(
     The rule solves an eigenproblem for a point, which costs as much as a hundred steps. So two
     looser tests first set aside the entries that could not meet it.
     """
-    move = np.empty_like(params)
-    move[0], move[1:] = params[0] - before, params[1:] - params[:-1]
-    size, found = np.abs(loss), np.zeros(loss.shape, bool)
-    slow = np.abs((gradient * move).sum(axis=-1)) <= 1e-12 * (size + objective.scale)
-    runs = np.flatnonzero(slow.any(axis=0))
+    found = np.zeros(loss.shape, bool)
+
+    def moves(steps: Indices, runs: Indices) -> Array:
+        return params[steps, runs] - np.where(steps[:, None], params[steps - 1, runs], before[runs])
 
     def ask(steps: Indices, runs: Indices) -> None:
-        entries = (part[steps, runs] for part in (params, move, loss, gradient))
-        found[steps, runs] = stopping.settled(objective, *entries)
+        at = steps, runs
+        found[at] = stopping.settled(objective, params[at], moves(*at), loss[at], gradient[at])
 
+    # Around a point that meets the rule, the loss all but stands still.
+    lowest, change = np.fmin.reduce(loss), np.diff(loss, axis=0)
+    last = (gradient[-1] * (params[-1] - (params[-2] if len(loss) > 1 else before))).sum(axis=-1)
+    least = np.fmin(np.fmin.reduce(np.abs(change, out=change), initial=np.inf), np.abs(last))
+    runs = np.flatnonzero(least <= 2e-12 * (np.abs(lowest) + objective.scale))
     if params.shape[-1] > _FEW and not objective.quadratic:
         for run in runs[:, None]:  # here the rule expects the points of a single run
-            ask(np.flatnonzero(slow[:, run])[-1:], run)
+            ask(np.array([len(loss) - 1]), run)
     elif len(runs):
-        slow = slow[:, runs]
-        places = params[len(slow) - 1 - slow[::-1].argmax(axis=0), runs]
+        places = params[(loss == lowest).argmax(axis=0)[runs], runs]
         hessian = objective.hessian(places[:1] if objective.quadratic else places)
-        visible = stopping.ROUNDING * (size[:, runs] + 1e-6 * objective.scale)
-        slow &= _least_drop(hessian, gradient.transpose(2, 0, 1).take(runs, 2)) <= 1.02 * visible
-        some = slow.any(axis=0)
-        ask(slow[:, some].argmax(axis=0), runs[some])
-        steps, doubtful = np.nonzero(slow & ~found[:, runs].any(axis=0))
+        visible = stopping.ROUNDING * (np.abs(lowest[runs]) + 1e-6 * objective.scale)
+        slopes = gradient.transpose(0, 2, 1).take(runs, 2).transpose(1, 0, 2)
+        near = _least_drop(hessian, slopes) <= 1.02 * visible
+        near, runs = near[:, near.any(axis=0)], runs[near.any(axis=0)]
+        ask(near.argmax(axis=0), runs)
+        steps, doubtful = np.nonzero(near & ~found[:, runs].any(axis=0))
         ask(steps, runs[doubtful])
     return found
 
@@ -169,12 +182,13 @@ def _settled(
 def _least_drop(hessian: Array, slopes: Array) -> Array:
     """At most the drop gᵀH⁻¹g/2 of Newton's step, by elimination. `slopes` has the parameters
     first, and is used up."""
-    matrix, drop = hessian.transpose(1, 2, 0).copy(), np.zeros(slopes.shape[1:])
+    matrix = hessian.transpose(1, 2, 0).copy()
     floors = 1e-9 * np.abs(np.diagonal(matrix)).T
     for i, floor in enumerate(floors):
         pivot = np.maximum(matrix[i, i], np.where(floor > 0, floor, 1e-9))
-        drop += slopes[i] ** 2 / pivot + np.where(matrix[i, i] < -1000 * floor, np.inf, 0)
         shares = matrix[i + 1 :, i, None] / pivot
         slopes[i + 1 :] -= shares * slopes[i]
         matrix[i + 1 :] -= shares * matrix[i]
-    return drop / 2
+        slopes[i] *= slopes[i]
+        slopes[i] *= np.where(matrix[i, i] < -1000 * floor, np.nan, 0.5 / pivot)  # NaN: no bottom
+    return np.asarray(slopes.sum(axis=0))

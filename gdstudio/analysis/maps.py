@@ -11,7 +11,7 @@ import numpy as np
 
 from gdstudio.analysis.flock import Flock, weight
 from gdstudio.analysis.sweep import Points, Sweep
-from gdstudio.analysis.verdict import STATUSES, judge, sampled_steps
+from gdstudio.analysis.verdict import STATUSES, judge, sampled_steps, target
 from gdstudio.arrays import Array, Indices
 from gdstudio.training.stopping import overflowed
 from gdstudio.work import Work
@@ -35,13 +35,8 @@ class Outcomes:
     loss: Array
     steps: Indices
     within: Indices  # the first step within 1% of the optimum, or -1
+    pace: Array  # the steps to converge, or NaN
     end: Array
-
-    @property
-    def pace(self) -> Array:
-        """The steps to converge: to get within 1%, or at another minimum, to stop. Else NaN."""
-        steps = np.where(self.within < 0, self.steps, self.within)
-        return np.where(self.status == CONVERGED, steps, np.nan)
 
 
 def grid_points(axes: Mapping[str, Array]) -> Points:
@@ -54,7 +49,7 @@ def outcomes_of(sweep: Sweep, points: Points) -> Generator[float, None, Outcomes
     count, width = len(next(iter(points.values()))), len(sweep.start)
     status, steps, within = (np.full(count, -1) for _ in range(3))
     end = np.empty((count, width if width <= MOST_ENDS else 0))
-    outcomes = Outcomes(status, np.empty(count), steps, within, end)
+    outcomes = Outcomes(status, np.empty(count), steps, within, np.zeros(count), end)
     sizes = points.get("batch", np.zeros(count))
     for size in np.unique(sizes).tolist():
         runs, group = np.flatnonzero(sizes == size), sweep.at({"batch": size})
@@ -68,6 +63,8 @@ def outcomes_of(sweep: Sweep, points: Points) -> Generator[float, None, Outcomes
             if not turn % 16:
                 share = float(np.mean(status >= 0))
             yield share
+    np.copyto(outcomes.pace, np.where(within < 0, np.minimum(outcomes.pace, steps), within))
+    outcomes.pace[status != CONVERGED] = np.nan
     return outcomes
 
 
@@ -100,11 +97,11 @@ def _one_by_one(sweep: Sweep, points: Points, runs: Indices, into: Outcomes) -> 
     for run in runs.tolist():
         path, verdict = yield from sweep.at({k: v[run] for k, v in points.items()}).run()
         first = verdict.first_within_1pct
-        into.status[run], into.within[run] = (
-            STATUSES.index(verdict.status),
-            -1 if first is None else first,
-        )
+        into.status[run] = STATUSES.index(verdict.status)
+        into.within[run] = -1 if first is None else first
         into.loss[run], into.steps[run] = path.loss[-1], path.steps
+        recorded = sampled_steps(sweep.training.steps)
+        into.pace[run] = _levelled(sweep, recorded, path.loss.take(recorded, mode="clip"))
         into.end[run] = path.params[-1, : into.end.shape[1]]
 
 
@@ -115,6 +112,7 @@ def _side_by_side(sweep: Sweep, points: Points, runs: Indices, into: Outcomes) -
     samples = flock.samples
     np.copyto(samples, flock.loss, where=recorded[:, None] >= flock.steps)
     status = yield from _judged(flock, points, np.arange(len(runs)), samples.T)
+    into.pace[runs] = _levelled(sweep, recorded, samples)
 
     # A run that stopped early, away from any minimum, is judged by a trend whose steps could not
     # be known beforehand. Such runs are taken again.
@@ -139,6 +137,11 @@ def _side_by_side(sweep: Sweep, points: Points, runs: Indices, into: Outcomes) -
     into.status[runs], into.loss[runs] = status, flock.loss
     into.steps[runs], into.within[runs] = flock.steps, flock.within
     into.end[runs] = flock.end[:, : into.end.shape[1]]
+
+
+def _levelled(sweep: Sweep, recorded: Indices, losses: Array) -> Indices:
+    """The first recorded step within 1% of a run's own last loss: its pace at a local minimum."""
+    return recorded[(losses <= target(sweep.objective, losses[-1], losses[0])).argmax(axis=0)]
 
 
 def _some(points: Points, runs: Indices) -> Points:

@@ -79,8 +79,11 @@ def chosen_dials(sweep: Sweep, wanted: tuple[str, ...]) -> tuple[Dial, ...]:
 def _rate_range(sweep: Sweep) -> Range:
     """It must not depend on the rate or the momentum, or adopting a point would move the map."""
     if sweep.stability and sweep.curvature:
-        limit = sweep.curvature.max_stable_rate
-        return limit / (300 if "momentum" in sweep.training.available else 100), 4 * limit
+        limit, narrowness = sweep.curvature.max_stable_rate, sweep.curvature.condition_number
+        in_time = np.clip(0.3 * narrowness / (sweep.training.steps + 1), 0.003, 0.03)
+        return limit * float(in_time) / (
+            1 + 4 * ("momentum" in sweep.training.available)
+        ), 4 * limit
     if sweep.training.optimizer == "adadelta":
         return 0.01, 1000.0
     if sweep.training.mistake and sweep.curvature and sweep.curvature.max_stable_rate < np.inf:

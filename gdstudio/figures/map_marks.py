@@ -83,12 +83,21 @@ class Chart:
         over: list[Mark] = []
         if len(values) == 1:
             over += self._curve(*values.values(), pace, basins)
-        elif done.any():
-            places = _PACES.forward(pace[done])
-            low, high = places.min(), np.quantile(places[:: 1 + len(places) // 5000], 0.995)
-            shares = np.clip((places - low) / max(high - low, 1e-9), 0, 1)
-            colours[done] = self._shade(shares, None if basins is None else basins[done])
-            over += self._key(*_PACES.inverse([low, high]).tolist(), basins is not None)
+        else:
+            # With no optimum to reach, as for a network, few runs ever count as converged.
+            by_loss = not sweep.optimum and done.mean() < 0.5
+            shown, scale = (outcomes.status != DIVERGED, Scale()) if by_loss else (done, _PACES)
+            if shown.any():
+                measure = (outcomes.loss if by_loss else pace)[shown]
+                scale = Scale(log=True) if by_loss and measure.min() > 0 else scale
+                some = measure[:: 1 + len(measure) // 5000]
+                ends = np.quantile(some, [0.01, 0.99], method="nearest")
+                (low, high), hues = scale.forward(ends), None if by_loss else basins
+                with np.errstate(all="ignore"):
+                    shares = np.nan_to_num((scale.forward(measure) - low) / (high - low)).clip(0, 1)
+                colours[shown] = self._shade(shares, None if hues is None else hues[shown])
+                title = "final loss" if by_loss else "steps to converge"
+                over += self._key(title, ends, hues is not None)
         return [self._cells(values, colours), *self._limit(sweep), *over]
 
     def _shade(self, shares: Array, basins: Indices | None, hues: tuple[str, ...] = ()) -> Colours:
@@ -124,11 +133,13 @@ class Chart:
                 Points(x[basins % 7 == i], pace[basins % 7 == i], hue, 5)
                 for i, hue in enumerate(hues)
             ]
+        if self.dials[0].name.startswith("start."):
+            return marks  # the best start is the minimum itself
         ties = np.flatnonzero(pace == np.nanmin(pace))
         best = ties[len(ties) // 2]
         text = f"best {number(x[best], 3)}: {counted(int(pace[best]), 'step')}"
         marks.append(Points(x[best], pace[best], ink, 15, "star", ground))
-        return [*marks, Text(x[best], pace[best], text, ink, 0.5, (0, 20), halo=ground)]
+        return [*marks, Text(x[best], pace[best], text, ink, 1, (-6, 18), halo=ground)]
 
     @np.errstate(all="ignore")
     def _limit(self, sweep: Sweep) -> list[Mark]:
@@ -153,7 +164,7 @@ class Chart:
             marks.append(Text(x[0], top, f"limit {number(x[0])}", ink, 0, (8, 32), halo=ground))
         return marks
 
-    def _key(self, quick: float, slow: float, by_basin: bool) -> list[Mark]:
+    def _key(self, title: str, ends: Array, by_basin: bool) -> list[Mark]:
         """A bar of the colours, on a card in the lower left corner."""
         ink, bottom = self.palette.ink, self.viewport.height
 
@@ -174,9 +185,9 @@ class Chart:
                 26,
                 35,
             ),
-            words("steps to converge", 14, 45, 0),
-            words(f"{quick:,.0f}", 14, 16, 0),
-            words(f"{slow:,.0f}", _BAR + 14, 16, 1),
+            words(title, 14, 45, 0),
+            words(f"≤ {number(ends[0], 3)}", 14, 16, 0),
+            words(f"≥ {number(ends[1], 3)}", _BAR + 14, 16, 1),
         ]
 
 

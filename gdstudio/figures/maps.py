@@ -1,6 +1,7 @@
 """The map: how the selected run would turn out at every value of one or two of its settings."""
 
-from dataclasses import replace
+from collections.abc import Generator, Hashable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,9 +13,10 @@ from gdstudio.experiment.view import Range
 from gdstudio.figures.landscape import landscape
 from gdstudio.figures.map_field import Runs, within_budget
 from gdstudio.figures.map_marks import failures
-from gdstudio.figures.marks import DASHED, Axis, Entry, Figure, Line, Mark, Points, Text
+from gdstudio.figures.marks import DASHED, Axis, Entry, Field, Figure, Line, Mark, Points, Text
 from gdstudio.figures.scale import Scale
 from gdstudio.figures.scene import Scene
+from gdstudio.figures.viewport import Viewport
 from gdstudio.notation import counted, number
 from gdstudio.training.optimizers import OPTIMIZERS
 from gdstudio.training.trajectory import Trajectory
@@ -51,11 +53,11 @@ def map_of_runs(scene: Scene) -> Figure:
     title += ", without the branch" * bool(scene.selected.result.training.branch)
     key = [Entry(STATUSES[i], colour, symbol="square") for i, colour in failures(palette).items()]
     if sweep.stability and sweep.stiffest(dict.fromkeys(names, np.full(1, 0.5)))[0].ndim:
-        key.append(Entry(_LIMITS[sweep.stability.kind], palette.ink, DASHED))
-    figure = Figure(x, y, title, Runs(sweep, dials, by_basin, palette), key=key)
-    return replace(
-        figure, marks=[*_minima(scene, sweep, names), *_own_place(scene, sweep, names, y)]
-    )
+        kind = sweep.stability.kind
+        kind = "full-batch" if kind == "exact" and "batch" in names else kind
+        key.append(Entry(_LIMITS[kind], palette.ink, DASHED))
+    marks = [*_minima(scene, sweep, names), *_own_place(scene, sweep, names, y)]
+    return Figure(x, y, title, Runs(sweep, dials, by_basin, palette), marks, key=key)
 
 
 def _axis(dial: Dial, chosen: Range | None) -> Axis:
@@ -76,7 +78,13 @@ def _own_place(scene: Scene, sweep: Sweep, names: tuple[str, ...], up: Axis) -> 
     run, palette = scene.selected, scene.palette
     x, y = sweep.place[names[0]], sweep.place[names[-1]]
     if len(names) == 1:
-        return [Line(np.full(2, x), np.array(up.range), run.colour, 2.0)]
+        verdict, y = run.result.verdict, float(up.scale.padded(*up.range, -0.025)[1])
+        if verdict and verdict.status == "converged":  # otherwise it waits at the top
+            y = (
+                run.trajectory.steps
+                if verdict.first_within_1pct is None
+                else verdict.first_within_1pct
+            )
     return [
         Points(x, y, palette.ink, 17, outline=palette.ground),
         Points(x, y, run.colour, 12, outline=palette.ground, pinned=True),
@@ -119,4 +127,17 @@ def backdrop(scene: Scene) -> Figure:
     figure = landscape(scene)
     stars = [m for m in figure.moving(None) if isinstance(m, Points) and m.symbol == "star"]
     marks = [*figure.marks, *(replace(m, colour=scene.palette.muted, size=13) for m in stars)]
-    return Figure(figure.x, figure.y, field=figure.field, marks=marks)
+    return Figure(figure.x, figure.y, field=figure.field and _Unlabelled(figure.field), marks=marks)
+
+
+@dataclass(frozen=True)
+class _Unlabelled:
+    field: Field
+
+    @property
+    def subject(self) -> Hashable:
+        return self.field.subject
+
+    def survey(self, viewport: Viewport, finest: float) -> Generator[list[Mark] | None, None, None]:
+        for marks in self.field.survey(viewport, finest):
+            yield marks and [mark for mark in marks if not isinstance(mark, Text)]

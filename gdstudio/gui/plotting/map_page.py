@@ -93,7 +93,7 @@ class MapPage(PlotPage):
         figure, scene = self.canvas.figure, self.session.scene
         if figure and scene and not self.session.worker.idle:  # it may still be sharpening
             self.canvas.display(replace(figure, field=None), scene.palette)
-            self._scene = None
+            self.scene = None
 
     def set_range(self, panel: str, box: Box | None) -> None:
         when, index = self._adopted
