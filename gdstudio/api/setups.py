@@ -103,7 +103,7 @@ class Setup:
         experiment = self.experiment
         if self.fresh and args.lr:  # to give a rate is to ask for an optimizer that takes one
             experiment = experiment.with_training(0, optimizer=Training().optimizer)
-        experiment = replace(experiment, runs=building._runs(args, experiment.runs))
+        experiment = replace(experiment, runs=building.runs_of(args, experiment.runs))
         return Results(study_of(experiment), self.view)
 
     def show(self) -> "Setup":
@@ -135,7 +135,7 @@ def fit(
         if args.split or len(test) != 2:
             raise InputError("Hold out rows with either test=(x, y) or split=SHARE.")
         problem = replace(problem, holdout=dataset_of(*test, classes, data))
-    return _fresh(building._problem(args, problem), args)
+    return _fresh(building.problem_of(args, problem), args)
 
 
 def surface(function: str | Function, *, noise: float = 0.0) -> Setup:
@@ -143,7 +143,7 @@ def surface(function: str | Function, *, noise: float = 0.0) -> Setup:
     parameter, such as `lambda x, y: x**2 + 10 * y**2`."""
     args = _arguments(noise=noise)
     formula = function if isinstance(function, str) else formula_of(function)
-    return _fresh(building._problem(args, Surface(formula)), args)
+    return _fresh(building.problem_of(args, Surface(formula)), args)
 
 
 def load(path: str | PathLike[str], **options: Unpack[FileOptions]) -> Setup:
@@ -159,7 +159,7 @@ def lesson(name: str) -> Setup:
 
 
 def _fresh(problem: Problem, args: Namespace) -> Setup:
-    runs = building._runs(args, (settings.Run(default_training(problem)),))
+    runs = building.runs_of(args, (settings.Run(default_training(problem)),))
     experiment = settings.Experiment(problem, runs)
     experiment.checked()
     return Setup(experiment, fresh=True)

@@ -35,7 +35,7 @@ def build(args: Namespace) -> tuple[Experiment, View]:
         raise InputError("Give data or a surface, not both.")
     saved = load(args.file) if args.file else lesson(args.lesson) if args.lesson else None
 
-    problem = _problem(args, saved[0].problem if saved else None)
+    problem = problem_of(args, saved[0].problem if saved else None)
     if saved:
         experiment, view = saved[0].with_problem(problem)[0], saved[1]
         if problem != saved[0].problem:  # its words and ranges were about another problem
@@ -46,7 +46,7 @@ def build(args: Namespace) -> tuple[Experiment, View]:
     else:
         training = Training() if args.lr else default_training(problem)
         experiment, view = Experiment(problem, (Run(training),)), View()
-    experiment = replace(experiment, runs=_runs(args, experiment.runs))
+    experiment = replace(experiment, runs=runs_of(args, experiment.runs))
     experiment.checked()
     return experiment, view
 
@@ -57,7 +57,7 @@ def _refuse(args: Namespace, names: tuple[str, ...], reason: str) -> None:
             raise InputError(f"--{name.replace('_', '-')} {reason}.")
 
 
-def _problem(args: Namespace, problem: Problem | None) -> Problem:
+def problem_of(args: Namespace, problem: Problem | None) -> Problem:
     if not args.data:
         _refuse(args, _OF_A_FILE, "chooses from a file, so it needs --data")
     if args.surface is not None:
@@ -109,7 +109,7 @@ def _dataset(args: Namespace, path: Path, classes: bool, like: Dataset | None = 
     return choose(table, args.x or (), args.y, where, classes)
 
 
-def _runs(args: Namespace, runs: tuple[Run, ...]) -> tuple[Run, ...]:
+def runs_of(args: Namespace, runs: tuple[Run, ...]) -> tuple[Run, ...]:
     """Giving --optimizer, --lr or --batch sets it in every run; runs that become equal merge."""
     optimizers = [name.lower() for name in args.optimizer or ()]
     rates: list[Rate | None] = [_rate(text) for text in args.lr or ()]

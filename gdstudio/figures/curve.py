@@ -45,7 +45,7 @@ def curve(scene: Scene) -> Figure:
         reach = np.array([-1, 1]) * np.ptp(x) / 6
         with np.errstate(all="ignore"):
             tangent = Line(point + reach, loss + slope * reach, palette.ink, 1.2, DASHED)
-        note = f"The tangent's slope, and so the gradient, is {number(slope)}"
+        note = f"Slope, and so gradient: {number(slope)}"
         return [
             tangent,
             *actors(playhead),

@@ -99,7 +99,7 @@ class Transport(QWidget):
         self.speed = Choice()
         described(self.speed, "Speed", "How fast playback goes")
         self.speed.offer({str(s): f"{s:g}×" for s in (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)}, "1.0")
-        self.speed.setMinimumContentsLength(3)
+        self.speed.setMinimumContentsLength(1)
         self.speed.activated.connect(self._set_speed)
 
         self.inside = button(

@@ -65,6 +65,9 @@ class MainWindow(QMainWindow):
         self.menus.build()
 
         self._may_close = False
+        self.step_dock.visibilityChanged.connect(
+            self.transport.inside.setHidden
+        )  # it needs the room
         self.setAcceptDrops(True)
         self.setWindowIcon(icon("gdstudio"))
         self.status.refused.connect(partial(tell, self))

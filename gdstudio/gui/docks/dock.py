@@ -21,7 +21,7 @@ class Dock(QDockWidget):
         self.session, self.form = session, Form(margin=10)
         scroller = _Scroller(widgetResizable=True)
         scroller.letters = letters
-        scroller.setMinimumWidth(240)
+        scroller.setMinimumWidth(250)
         scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(self.form)
