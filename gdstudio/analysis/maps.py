@@ -141,7 +141,8 @@ def _side_by_side(sweep: Sweep, points: Points, runs: Indices, into: Outcomes) -
 
 def _levelled(sweep: Sweep, recorded: Indices, losses: Array) -> Indices:
     """The first recorded step within 1% of a run's own last loss: its pace at a local minimum."""
-    return recorded[(losses <= target(sweep.objective, losses[-1], losses[0])).argmax(axis=0)]
+    near = losses <= target(sweep.objective, losses[-1], losses[0])
+    return np.asarray(recorded[near.argmax(axis=0)])
 
 
 def _some(points: Points, runs: Indices) -> Points:

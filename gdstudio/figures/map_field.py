@@ -19,7 +19,7 @@ from gdstudio.figures.palette import Palette
 from gdstudio.figures.viewport import Viewport
 
 # Work is estimated from sizes, never from a clock, so that every machine draws the same map.
-_BUDGETS = (0.03, 0.25, 2.0, 12.0)  # roughly seconds on one core, for each pass
+_BUDGETS = (0.012, 0.25, 2.0, 12.0)  # roughly seconds on one core, for each pass
 _FEWEST = 36  # runs in a pass
 _MOST_BATCHES = 12  # each size is a loop of its own
 _TURN = 40e-6  # seconds that a step takes, however few runs go side by side
@@ -68,7 +68,7 @@ class Runs:
         each, steps = _seconds_a_step(_typical(self.sweep, self.dials)), self.sweep.training.steps
         for budget in _BUDGETS:
             # The first look is also cut short, since even a few runs take long over many steps.
-            sweep = self.sweep if marks else within_budget(self.sweep, self.dials, budget)
+            sweep = self.sweep if marks else within_budget(self.sweep, self.dials, 2 * budget)
             runs = budget / (each * (min(steps, sweep.training.steps) + 30))
             values = self._values(viewport, finest, max(runs, _FEWEST))
             if (count := math.prod(map(len, values.values()))) < 1.5 * done:

@@ -82,7 +82,7 @@ class Chart:
             basins = None  # one minimum is better shown by pace alone
         over: list[Mark] = []
         if len(values) == 1:
-            over += self._curve(*values.values(), pace, basins)
+            over += self._curve(values[self.dials[0].name], pace, basins)
         else:
             # With no optimum to reach, as for a network, few runs ever count as converged.
             by_loss = not sweep.optimum and done.mean() < 0.5

@@ -75,15 +75,27 @@ def test_pixels_are_single_runs_for_each_optimizer(optimizer):
 
 STARTS = {"start.x": np.linspace(-2, 2, 5), "start.y": np.linspace(-1, 1, 3)}
 CASES = {
-    "default rule": (RIDES, Training("momentum", steps=1500), {"lr": RATES[:6], "momentum": np.linspace(0, 0.9, 4)}),
+    "default rule": (
+        RIDES,
+        Training("momentum", steps=1500),
+        {"lr": RATES[:6], "momentum": np.linspace(0, 0.9, 4)},
+    ),
     "loose tolerance": (RIDES, Training(tolerance=0.8, steps=900), {"lr": RATES / 30}),
     "resting": (RIDES, Training(tolerance=0.01, freeze=True, steps=900), {"lr": RATES / 30}),
     "own rates": (RIDES, Training(steps=300), {"lr.w": RATES[:6], "lr.b": RATES[-4:]}),
-    "setting that is zero": (RIDES, Training(rate=0.016, steps=300), {"weight_decay": np.arange(12.0)}),
+    "setting that is zero": (
+        RIDES,
+        Training(rate=0.016, steps=300),
+        {"weight_decay": np.arange(12.0)},
+    ),
     "batches": (RIDES, Training(steps=200), {"batch": np.arange(1.0, 5), "lr": RATES / 30}),
     "no steps": (RIDES, Training(steps=0), {"lr": RATES}),
     "mistake": (RIDES, Training(mistake="one-by-one", steps=200), {"lr": RATES / 30}),
-    "standardized": (replace(RIDES, standardize=True), Training(rate=0.3), {"start.w": np.arange(12.0)}),
+    "standardized": (
+        replace(RIDES, standardize=True),
+        Training(rate=0.3),
+        {"start.w": np.arange(12.0)},
+    ),
     "collinear": (fit(TABLE[:, [0, 0, 1]]), Training(steps=300), {"lr": RATES}),
     "many inputs": (fit(TABLE), Training(steps=400), {"lr": RATES}),
     "many inputs in batches": (fit(TABLE), Training(batch=25, steps=60), {"lr": RATES / 9}),
@@ -96,11 +108,19 @@ CASES = {
     "typed model": (replace(RIDES, model="a*x1^p"), Training(steps=200), {"lr": RATES / 3000}),
     "saddle": (Surface("saddle"), Training(rate=0.1, steps=400), STARTS),
     "local minima": (Surface("rastrigin"), Training(rate=0.002, steps=200), STARTS),
-    "plateau": (Surface("plateau"), Training(rate=0.5, steps=99, tolerance=1e-3), {"start.x": np.arange(12.0)}),
+    "plateau": (
+        Surface("plateau"),
+        Training(rate=0.5, steps=99, tolerance=1e-3),
+        {"start.x": np.arange(12.0)},
+    ),
     "noise": (Surface("bowl", noise=0.1), Training(rate=0.05, steps=99), STARTS),
-    "outside the domain": (Surface("x - log(x)"), Training(rate=0.5, steps=99), {"start.x": np.arange(-3.0, 9)}),
+    "outside the domain": (
+        Surface("x - log(x)"),
+        Training(rate=0.5, steps=99),
+        {"start.x": np.arange(-3.0, 9)},
+    ),
     "constant slope": (Surface("x + y^2"), Training("adam", 0.1, steps=50), STARTS),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("case", CASES)
