@@ -56,10 +56,10 @@ def run(arguments: list[str]) -> None:
 def _diagnosed(args: Namespace, lab: Lab, study: Study) -> Outcome:
     comparison, fixes = None, {}
     if args.compare:
-        from gdstudio.data.reader import read_table
+        from gdstudio.diagnosis.checking.printouts import read_history
         from gdstudio.diagnosis.comparing import compare
 
-        comparison = watched(compare(study, 0, read_table(args.compare, reading_of(args))))
+        comparison = watched(compare(study, 0, read_history(args.compare, reading_of(args))))
         study = watched(lab.study(comparison.experiment))
     for index in study.shown if args.fix else ():
         if repairs := watched(repairs_of(study, index)):

@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from gdstudio.arrays import Array
 from gdstudio.experiment.view import Shading
+from gdstudio.figures.levels import levels_of
 from gdstudio.figures.marks import Arrows, Image, Line, Mark, Text
 from gdstudio.figures.palette import Palette
 from gdstudio.figures.placing import LETTER
-from gdstudio.figures.scale import Scale, distinct_labels, roundest
+from gdstudio.figures.scale import distinct_labels
 from gdstudio.figures.viewport import Viewport
 
 _BUDGETS = (2e6, 2e7, 2e8)  # numbers handled by each pass, from a first look to the last
 _SLICE = 500_000  # numbers handled between two yields
-_LEVELS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,29 +82,12 @@ def _relief(field: Heights, viewport: Viewport, x: Array, y: Array, heights: Arr
         return [shaded(x, y, heights * 0 + 0.5, field.palette.relief)]
     unit = np.abs(seen).max() if field.shading == "relative" else 1.0
     heights, seen = heights / unit, seen / unit
-    low, high = seen.min(), seen.max()
-
-    if field.shading == "log":
-        # The log of the height above the floor. The offset keeps the floor itself from being -∞.
-        floor = (
-            low if field.floor is None or field.floor < 2 * low - high else min(field.floor, low)
-        )
-        offset = max(
-            np.quantile(seen[:: 1 + len(seen) // 5000], 0.015) - floor, 1e-9 * (high - floor)
-        )
-        bottom, top = np.log([low - floor + offset, high - floor + offset])
-        shares = (np.log(heights - floor + offset) - bottom) / (top - bottom)
-        bands = (np.arange(_LEVELS)[:, None] + [0.3, 0.99]) / (_LEVELS + 0.3)  # one level in each
-        bounds = np.exp(bottom + bands * (top - bottom)) + floor - offset
-        levels = [roundest(a, b) for a, b in bounds.tolist()]
-    else:
-        shares = (heights - low) / (high - low)
-        levels = [value for value, _ in Scale().ticks(low, high, _LEVELS + 2, whole=False)]
+    share_of, levels = levels_of(seen, field.shading, field.floor)
 
     lines = contours(x, y, heights, levels)
     labels = _label(lines, distinct_labels(levels), viewport, field.palette.contour)
     return [
-        shaded(x, y, shares, field.palette.relief),
+        shaded(x, y, share_of(heights), field.palette.relief),
         *(Line(line[:, 0], line[:, 1], field.palette.contour, 1.0, opacity=0.45) for line in lines),
         *labels,
         *_arrows(field, viewport),

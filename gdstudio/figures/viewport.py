@@ -59,7 +59,7 @@ class Viewport:
         if longest > 7:
             across = self.x.scale.ticks(*self.x.range, self.width / (9 * longest), self.x.whole)
         up = self.y.scale.ticks(*self.y.range, self.height / 42, self.y.whole)
-        return across, up if self.y.ticked else []
+        return across if self.x.ticked else [], up if self.y.ticked else []
 
 
 def _spanning(axis: Axis, span: float) -> Axis:

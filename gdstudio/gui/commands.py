@@ -93,14 +93,14 @@ def copy_plot(status: Status, name: str) -> None:
 
 def check_numbers(status: Status) -> None:
     """Compare a file of the user's own history with the selected run."""
-    from gdstudio.data.reader import read_table
+    from gdstudio.diagnosis.checking.printouts import read_history
     from gdstudio.diagnosis.comparing import Comparison, compare
 
     session = status.session
 
     def start(path: Path, scene: Scene) -> None:
         def work() -> Work[Comparison]:
-            return (yield from compare(scene.study, scene.selected.index, read_table(path)))
+            return (yield from compare(scene.study, scene.selected.index, read_history(path)))
 
         def done(comparison: Comparison) -> None:
             if session.experiment is scene.study.experiment:
