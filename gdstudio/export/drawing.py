@@ -31,7 +31,7 @@ class Panel:
         for axis, set_scale in (figure.x, axes.set_xscale), (figure.y, axes.set_yscale):
             if axis.scale.log:
                 set_scale("function", functions=(axis.scale.forward, axis.scale.inverse))
-        all_ticks = viewport.ticks()
+        all_ticks = viewport.ticks() if figure.x.ticked else ([], [])
         for side, ticks in zip((axes.xaxis, axes.yaxis), all_ticks, strict=True):
             labels = [label for _, label in ticks]
             face = font("".join(labels), (FONT - 1) * point)

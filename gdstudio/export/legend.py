@@ -4,11 +4,23 @@ import math
 from collections.abc import Sequence
 
 from gdstudio.export.lettering import FONT, shortened, width_of
-from gdstudio.figures.marks import Entry
+from gdstudio.figures.marks import Entry, Figure
+from gdstudio.figures.scene import Scene
 
 SAMPLE = 30  # pixels for the line or symbol before a name
 _GAP = 16
 _LEAST = 120  # pixels of a name that are kept, however many names there are
+
+
+def entries_of(scene: Scene, figures: Sequence[Figure]) -> list[Entry]:
+    """The runs that are drawn, which in some plots is only the selected one, and then the keys."""
+    drawn = {
+        getattr(mark, "colour", None)
+        for figure in figures
+        for mark in (*figure.marks, *(t.line for t in figure.trails), *figure.moving(None))
+    }
+    keys = dict.fromkeys(entry for figure in figures for entry in figure.key)
+    return [*(entry for entry in scene.legend if entry.colour in drawn), *keys]
 
 
 class Legend:

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure as Page
 from matplotlib.transforms import Affine2D
 
 from gdstudio.export.drawing import Panel, letters, sample
-from gdstudio.export.legend import SAMPLE, Legend
+from gdstudio.export.legend import SAMPLE, Legend, entries_of
 from gdstudio.export.lettering import FONT, LINE, font, house_style, shortened, width_of, wrapped
 from gdstudio.figures.marks import Figure, Playhead
 from gdstudio.figures.plots import columns_of
@@ -60,9 +60,8 @@ class Sheet:
     def survey(self) -> Work[None]:
         """Compute each panel's field, as sharp as it gets."""
         for panel in self.panels:
-            for relief in (
-                panel.figure.field.survey(panel.viewport, 1.0) if panel.figure.field else ()
-            ):
+            field = panel.figure.field
+            for relief in field.survey(panel.viewport, 1.0) if field else ():
                 panel.relief = relief or panel.relief
                 yield
 
@@ -98,8 +97,7 @@ class Sheet:
         """Write the legend, and say where the plots must end."""
         legends = []
         for scene, columns, _ in deck:
-            keys = [entry for column in columns for figure in column for entry in figure.key]
-            entries = [*scene.legend, *dict.fromkeys(keys)]
+            entries = entries_of(scene, [figure for column in columns for figure in column])
             legends.append(Legend(entries, self.width - _EDGE, 0.27 * self.height))
         top, mine = self.height - 6 - max(one.height for one in legends), legends[self._index]
         for x, y, entry in mine.places:
@@ -143,8 +141,7 @@ class Sheet:
             titles = [wrapped(f.title, cell.width - 80) for f in figures]
             across = [wrapped(f.x.label, cell.width - 80) for f in figures]
             above = 8 + LINE * max(map(len, titles))
-            ticked = any(Viewport.of(figures[0], cell.width, cell.height).ticks())
-            height = cell.height - above - 24 * ticked - LINE * max(map(len, across))
+            height = cell.height - above - 24 * figures[0].x.ticked - LINE * max(map(len, across))
             up = [wrapped(f.y.label, height + 16) for f in figures]
             for figure, lines in zip(figures, up, strict=True):
                 for guess in range(int(cell.width) - 130, int(cell.width), 20):  # not yet known

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -67,13 +68,21 @@ def aligned(rows: Iterable[Sequence[object]]) -> str:
 
 
 def write_table(path: Path, table: str, study: Study) -> Work[None]:
+    classes = study.objective.data.classes if isinstance(study.objective, FitObjective) else None
+    yield from write_csv(path, TABLES[table](study), (*study.names, *(classes or ())))
+
+
+def write_csv(
+    path: Path, rows: Iterable[Sequence[object]], names: Sequence[str] = ()
+) -> Work[None]:
+    """`names` are those that may stand below the first row."""
+    rows = iter(rows)
+    header = next(rows)
     # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
-    data = study.objective.data if isinstance(study.objective, FitObjective) else None
-    names = (*next(TABLES[table](study)), *study.names, *((data and data.classes) or ()))
-    encoding = "utf-8" if str(names).isascii() else "utf-8-sig"
+    encoding = "utf-8" if "".join(map(str, (*header, *names))).isascii() else "utf-8-sig"
     with path.open("w", newline="", encoding=encoding) as file:
         writer, cells = csv.writer(file), 0
-        for row in TABLES[table](study):
+        for row in chain([header], rows):
             writer.writerow([_inert(c) if isinstance(c, str) or c == -np.inf else c for c in row])
             cells += len(row)
             if cells > 4000:
