@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from gdstudio.analysis.optimum import Optimum
 from gdstudio.analysis.stability import stability_of
-from gdstudio.analysis.verdict import target
+from gdstudio.analysis.verdict import sampled_jacobian, target
 from gdstudio.arrays import Array
 from gdstudio.problems.curvature import Curvature, curvature_at
 from gdstudio.problems.fitting import FitObjective
@@ -86,6 +86,11 @@ def _guess(
     if not objective.quadratic and optimum:  # the ground may be steeper on the way
         bends += [curvature_at(objective, p) for p in (start, (start + optimum.point) / 2)]
     high = max((float(np.abs(c.eigenvalues).max()) for c in bends if c), default=0.0)
+    logistic = isinstance(objective, FitObjective) and objective.classifies and objective.convex
+    if logistic and optimum and curvature and not batches.random:
+        # Its bowl flattens towards the bottom, and its slope is bounded, so overshooting at first
+        # costs little. Classes that barely overlap need the longer steps.
+        high = float(np.clip(1.5 * curvature.eigenvalues[-1], high / 20, high))
     low = max(float(curvature.eigenvalues[0]), 0.0) if curvature else 0.0
     slope = float(np.abs(objective.slope(start)[1]).max())
     if not 0 < high < np.inf:  # straight slopes: only the distance gives a scale
@@ -139,9 +144,9 @@ def _smoothed(objective: FitObjective, optimum: Optimum) -> Curvature | None:
     """The bowl that many kinks add up to, if the errors are about normal: 2/π × JᵀJ / loss."""
     if not _kinked(objective, optimum):
         return None
-    rows = np.linspace(0, objective.rows - 1, min(objective.rows, 256)).astype(np.intp)
-    _, slopes = objective.jacobian(optimum.point, objective.batch(rows))
-    hessian = 2 / np.pi * slopes.T @ slopes / len(rows) / max(optimum.loss, 1e-3 * objective.scale)
+    slopes = sampled_jacobian(objective, optimum.point)
+    loss = max(optimum.loss, 1e-3 * objective.scale)
+    hessian = 2 / np.pi * slopes.T @ slopes / len(slopes) / loss
     return Curvature(hessian, *np.linalg.eigh(hessian)) if np.isfinite(hessian).all() else None
 
 

@@ -47,6 +47,8 @@ def verdict_of(
     status = STATUSES[judge(objective, optimum, start, end, samples, np.array([theory]))[0]]
     if status == "stalled" and len(own) == 1 and trajectory.ending == "limit":
         status = "unfinished"  # it was given no step in which to improve
+    elif status == "unfinished" and trajectory.ending == "tolerance" and own[-1] == own[-2]:
+        status = "stalled"  # a search that found no lower point
 
     first = None
     if optimum:
@@ -147,12 +149,15 @@ def _units(objective: Objective, optimum: Optimum | None) -> Array:
     """How much each parameter moves the predictions. Weighed so, distances have no units."""
     if not (optimum and isinstance(objective, FitObjective)):
         return np.ones(len(objective.names))
+    return np.nan_to_num(_length(sampled_jacobian(objective, optimum.point).T), posinf=0)
+
+
+def sampled_jacobian(objective: FitObjective, point: Array) -> Array:
+    """The predictions' derivatives, on a few evenly spaced rows."""
     rows = np.linspace(0, objective.rows - 1, min(objective.rows, 256)).astype(np.intp)
     if isinstance(objective.model, Linear):
-        slopes = np.column_stack([objective.x[rows], np.ones(len(rows))])
-    else:
-        _, slopes = objective.jacobian(optimum.point, objective.batch(rows))
-    return np.nan_to_num(_length(slopes.T), posinf=0)
+        return np.column_stack([objective.x[rows], np.ones(len(rows))])
+    return objective.jacobian(point, objective.batch(rows))[1]
 
 
 def _in_a_dip(objective: Objective, start: Array, end: Array, first: Array, units: Array) -> Flags:

@@ -97,7 +97,7 @@ class Evidence:
         if self.fit and not self.network:  # each has a unit of its own
             size = np.where(size > 0, size, np.abs(self.optimum.point) if self.optimum else 0)
             return np.where(size > 0, size, 1.0)
-        return np.maximum(size, size.mean() or 1.0)
+        return np.asarray(np.maximum(size, size.mean() or 1.0))
 
     @property
     def affordable(self) -> bool:
@@ -179,6 +179,6 @@ class Evidence:
         if not self.optimum:
             return number(loss)
         if loss - self.best < 0.001 * abs(self.best):  # both would print alike
-            return f"{number(loss)}, {number(loss - self.best, 2)} above the best"
+            return f"{number(loss)}, {number(loss - self.best, 3)} above the best"
         best = self.best if abs(self.best) > 1e-18 * self.objective.scale else 0.0  # only rounding
         return f"{number(loss)}; the best is {number(best)}"

@@ -11,7 +11,7 @@ from gdstudio.diagnosis.findings import findings_of
 from gdstudio.diagnosis.remedies import FOLLOW_UPS, LAST_RESORTS, REMEDIES
 from gdstudio.errors import InputError
 from gdstudio.experiment.experiment import Experiment, Run
-from gdstudio.experiment.lab import Lab
+from gdstudio.experiment.lab import Ground, Lab
 from gdstudio.experiment.study import Study
 from gdstudio.notation import counted, number
 from gdstudio.problems.objective import Objective
@@ -58,6 +58,15 @@ def repairs_of(study: Study, index: int) -> Work[list[Repair]]:
     return sorted(repairs.values(), key=lambda repair: repair.flaws)[:MOST_REPAIRS]
 
 
+class _SurveyedLab(Lab):
+    """It starts out knowing a study's optimum and curvature, which can be dear to find."""
+
+    def __init__(self, study: Study, index: int) -> None:
+        super().__init__()
+        start = study.results[index].trajectory.params[0]
+        self._ground = Ground(study.objective, start, study.optimum, study.curvature)
+
+
 class _Bench:
     """Where one run's remedies are tried."""
 
@@ -65,14 +74,14 @@ class _Bench:
         self.study, self.index, self.before = study, index, Evidence(study, index)
         self.harmless = {"collinear"} - {codes[0]}
         self.spent = 0.0
-        self._labs: dict[Problem, Lab] = {}
+        self._labs: dict[Problem, Lab] = {study.experiment.problem: _SurveyedLab(study, index)}
         self._tried: list[Experiment] = []
 
     def attempt(self, trial: Experiment) -> Work[Repair | None]:
         """Run a trial, adding to it whatever its own findings call for."""
         repair = None
         for _ in range(_ROUNDS):
-            if trial in self._tried:
+            if trial in self._tried or self._too_dear(trial):
                 break
             self._tried.append(trial)
             training = trial.runs[0].training
@@ -91,6 +100,13 @@ class _Bench:
                 repair = found
             trial = further
         return repair
+
+    def _too_dear(self, trial: Experiment) -> bool:
+        """Another problem or start needs a Hessian of its own, which cannot be interrupted."""
+        objective, old, new = self.study.objective, self.before.training, trial.runs[0].training
+        moved = (new.start, new.start_ranges, new.seed) != (old.start, old.start_ranges, old.seed)
+        other = moved or trial.problem != self.study.experiment.problem
+        return other and objective.cost * len(objective.names) > 3e7
 
     def _most_steps(self, training: Training) -> int:
         objective, old = self.study.objective, self.before
@@ -116,7 +132,8 @@ class _Bench:
     ) -> Work[Repair | None]:
         old, before, problem = self.study.experiment, self.before, study.experiment.problem
         run, training = after.run, after.training
-        better = after.gap < 0.5 * np.fmin(before.gap, abs(before.run.loss[0] - before.best))
+        gaps = [before.gap, *(abs(e.run.loss[0] - e.best) for e in (before, after))]
+        better = after.gap < 0.5 * np.fmin.reduce(gaps)
         if not (cured or (better and after.status != "diverged" and after.gap)):
             return None
         if training.rate == "auto" and training.needs_rate:
@@ -169,7 +186,8 @@ def _given_time(trial: Experiment, e: Evidence, most: int) -> Experiment:
         or (e.run.batches.random and not e.short)
     ):
         return trial
-    return trial.with_training(0, steps=min(max(10 * e.training.steps, 1000), most))
+    fewest = 1000 if e.training.needs_rate else 100
+    return trial.with_training(0, steps=min(max(10 * e.training.steps, fewest), most))
 
 
 def _alone(problem: Problem, training: Training) -> Experiment:

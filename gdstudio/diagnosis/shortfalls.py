@@ -75,7 +75,7 @@ def flat_region(e: Evidence) -> Words:
     # On a slope that leads there, gradient × distance is at least the gap in loss.
     if not np.abs(e.gradient) @ way < 0.1 * e.gap or e.bottom is not None:
         return None
-    slope = number(e.run.gradient_size[-1], 2)
+    slope = number(e.run.gradient_size[-1], 3)
     return "It is on a plateau.", f"The slope is only {slope}, yet the loss is {e.standing}."
 
 
@@ -111,7 +111,7 @@ def rate_too_low(e: Evidence) -> Words:
         if e.load < (0.25 if e.objective.quadratic else 0.1) and (
             e.narrowness < steps or e.load * steps < 2
         ):
-            share = f"{number(1 / e.load, 2)} times below the limit"
+            share = f"{number(1 / e.load, 3)} times below the limit"
             limit = f" of {number(e.stability.limit)}" if np.ptp(e.rates) == 0 else ""
             return f"{e.rate} is {share}{limit}.", f"The steps are too short. {standing}"
         if e.objective.quadratic:
@@ -121,7 +121,7 @@ def rate_too_low(e: Evidence) -> Words:
         return None
     return (
         f"{e.rate} is too low for the way to go.",
-        f"Its steps are at most {number(moves.max(), 2)} long. {standing}",
+        f"Its steps are at most {number(moves.max(), 3)} long. {standing}",
     )
 
 
@@ -141,7 +141,8 @@ def ill_conditioned(e: Evidence) -> Words:
 
 
 def too_few_steps(e: Evidence) -> Words:
-    if not (e.short and e.status == "unfinished"):
+    too_soon_to_tell = len(e.loss) < 30
+    if not (e.short and e.run.ending == "limit" and (e.status == "unfinished" or too_soon_to_tell)):
         return None
     steps = counted(e.run.steps, "step")
     return f"It needs more than {steps}.", f"The loss has got to {e.standing}."
@@ -174,6 +175,6 @@ def spare_input(e: Evidence) -> str | None:
     rows = e.fit.x[:: max(1, e.fit.rows // 5000)]
     rows = np.column_stack([np.ones(len(rows)), rows - rows[0]])
     # Each entry on R's diagonal is the part of a column that those before it cannot give.
-    fresh = np.abs(np.linalg.qr(rows, "r").diagonal())
+    fresh = np.abs(np.linalg.qr(rows).R.diagonal())
     (spare,) = np.nonzero(fresh <= 1e-10 * np.hypot.reduce(rows, axis=0)[: len(fresh)])
     return e.fit.data.inputs[spare[0] - 1] if len(spare) else None

@@ -83,8 +83,8 @@ def rate_too_high(e: Evidence) -> Words:
             headline = f"Together, the rates are {number(e.load, 3)} times {whose} limit."
         if e.stability.kind == "exact" and e.training.optimizer == "gd" and side == "above":
             growth = 2 * e.load - 1  # each step multiplies the error by 1 − rate × curvature
-            percent = number(100 * (growth - 1), 1 if growth < 1.1 else 2)
-            further = f"{percent}%" if growth < 2 else f"{number(growth, 2)} times"
+            percent = number(round(100 * (growth - 1), 0 if growth > 1.01 else 9), 3)
+            further = f"{percent}%" if growth < 2 else f"{number(growth, 3)} times"
             return headline, f"Each step crosses the valley and lands {further} further out."
     elif e.stability and e.stability.kind == "exact" and e.load > 0.9:
         headline = f"{e.rate} is only just under the limit of {number(e.stability.limit)}."
@@ -130,7 +130,8 @@ def batch_noise(e: Evidence) -> Words:
             f"Noise from {source} threw it out.",
             "The rate is stable on all the rows, but some batches have a far steeper bowl.",
         )
-    if not (e.short or e.gap > 2 * e.allowed) or not e.hovers:
+    misled = e.status == "stalled" and e.short and not e.training.needs_rate  # it fits each batch
+    if not (misled or ((e.short or e.gap > 2 * e.allowed) and e.hovers)):
         return None
     return f"Noise from {source} keeps it from settling.", f"The loss hovers at {e.standing}."
 

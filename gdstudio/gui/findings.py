@@ -3,19 +3,19 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QFont, QFontMetrics, QResizeEvent
-from PySide6.QtWidgets import QApplication, QFrame, QMenu, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QSizePolicy, QWidget
 
 from gdstudio.diagnosis.findings import Finding, all_is_well, findings_of
-from gdstudio.diagnosis.repairs import MOST_REPAIRS, Repair, repairs_of
+from gdstudio.diagnosis.repairs import repairs_of
 from gdstudio.experiment.study import Study
+from gdstudio.gui.repair_buttons import RepairButtons
 from gdstudio.gui.session import Session
-from gdstudio.gui.widgets import button, column, described, label, row, set_role
+from gdstudio.gui.widgets import button, column, label, row, set_role
 from gdstudio.gui.worker import Job, Priority
 from gdstudio.work import Work
 
-_PADDING = 26  # pixels that a button takes beyond its text, with the gap to the next
-_TIP = "This was tried. Click to apply it; Undo takes it back."
+_MARGIN = 8
 
 
 class FindingPanel(QFrame):
@@ -29,7 +29,7 @@ class FindingPanel(QFrame):
         self._index = 0
         self.headline, self.detail = label(role="heading"), label()
         self.next = button("Next finding", "Show this run's next finding", self._turn, "quiet")
-        self.offers = _Offers(session)
+        self.offers = RepairButtons(session)
 
         words = QWidget()
         words.setLayout(lines := column(self.headline, self.detail, spacing=1))
@@ -45,7 +45,7 @@ class FindingPanel(QFrame):
         top.setAlignment(self.next, Qt.AlignmentFlag.AlignTop)
         self.setLayout(layout := column(self.offers, spacing=4))
         layout.insertLayout(0, top, 1)
-        layout.setContentsMargins(10, 7, 8, 7)
+        layout.setContentsMargins(*[_MARGIN] * 4)
         self.setMinimumSize(240, 6 * self.fontMetrics().height())
         self.setAccessibleName("Findings")
 
@@ -108,8 +108,8 @@ class FindingPanel(QFrame):
 
     def _show(self) -> None:
         finding = self._findings[self._index]
-        self._fill(finding.headline, finding.detail)
         self.next.setText(f"{self._index + 1}/{len(self._findings)} ›")
+        self._fill(finding.headline, finding.detail)
 
     def _say(self, text: str) -> None:
         self._findings = []
@@ -124,81 +124,20 @@ class FindingPanel(QFrame):
         self.setAccessibleDescription(f"{headline} {detail}".strip())
         set_role(self.detail, "role", "" if headline else "hint")
         set_role(self, "role", "warning" if headline else "card")
+        self._share_height()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._share_height()
+
+    def _share_height(self) -> None:
+        """The words take what they need, and the buttons get the rest."""
+        width = (
+            self.width() - 2 * _MARGIN - self.next.sizeHint().width() * (len(self._findings) > 1)
+        )
+        words = self.headline.heightForWidth(width) + self.detail.heightForWidth(width)
+        self.offers.fit_into(self.width() - 2 * _MARGIN, self.height() - words - 2 * _MARGIN - 6)
 
 
 def _findings(study: Study, index: int) -> Work[list[Finding]]:
     yield  # on large data even this is too slow for the window's thread
     return findings_of(study, index)
-
-
-class _Offers(QWidget):
-    """One row: the best repair, wrapped if it must be, then the others or a menu of them."""
-
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self.session = session
-        self.repairs: list[Repair] = []
-        self.note = label(role="hint", wrap=False)
-        self.buttons = [
-            button("", _TIP, partial(self._apply, i), "" if i else "primary")
-            for i in range(MOST_REPAIRS)
-        ]
-        self.more = button("More…", "Other repairs that were tried", self._list)
-        self.menu = QMenu(self)
-        self.setLayout(row(self.note, *self.buttons, self.more, None))
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.note.setMinimumHeight(self.fontMetrics().height() + 10)
-        self.show_repairs(None)
-
-    def show_repairs(self, repairs: list[Repair] | None) -> None:
-        """None while they are being tried."""
-        self.repairs = repairs or []
-        self.note.setText(
-            "Trying repairs…" if repairs is None else "No change that was tried helps."
-        )
-        self.menu.close()
-        self._arrange()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._arrange()
-
-    def _arrange(self) -> None:
-        bold = QFont(self.font())
-        bold.setBold(True)
-        metrics, labels = QFontMetrics(bold), [repair.label for repair in self.repairs]
-        needed = sum(metrics.horizontalAdvance(text) + _PADDING for text in labels)
-        folded = len(labels) > 1 and needed > self.width()
-        room = self.width() - _PADDING - folded * self.more.sizeHint().width()
-        for i, push in enumerate(self.buttons):
-            push.setVisible(i < (1 if folded else len(labels)))
-            if i < len(labels):
-                push.setText(_wrapped(labels[i], metrics, room).replace("&", "&&"))
-                described(push, labels[i], f"{labels[i]}. {_TIP}")
-        self.more.setVisible(folded)
-        self.note.setVisible(not labels)
-
-    def _list(self) -> None:
-        self.menu.clear()
-        for i, repair in enumerate(self.repairs[1:], 1):
-            self.menu.addAction(repair.label.replace("&", "&&"), partial(self._apply, i))
-        self.menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
-
-    def _apply(self, index: int) -> None:
-        repair = self.repairs[index]
-        self.session.edit("Repair", repair.experiment)
-        self.session.said.emit(f"Repaired. {repair.label}.")
-
-
-def _wrapped(text: str, metrics: QFontMetrics, width: int) -> str:
-    """A button does not wrap its own text. Break before the outcome, if that is enough."""
-    changes, _, outcome = text.rpartition(": ")
-    for whole in ([text], [f"{changes}:", outcome]):
-        if all(metrics.horizontalAdvance(line) <= width for line in whole):
-            return "\n".join(whole)
-    lines: list[str] = []
-    for word in text.split():
-        if lines and metrics.horizontalAdvance(f"{lines[-1]} {word}") <= width:
-            lines[-1] += f" {word}"
-        else:
-            lines.append(word)
-    return "\n".join(lines)
