@@ -19,7 +19,7 @@ from gdstudio.training.update import step
 
 Flags = NDArray[np.bool_]
 
-_STRETCH = 140_000  # numbers handled between two looks for runs that have ended
+_STRETCH = 400_000  # numbers handled between two looks for runs that have ended
 _FEW = 8  # up to so many parameters, the default rule looks at each point's own Hessian
 
 
@@ -41,6 +41,7 @@ class Flock:
             sweep.rates_at(points),
             *(points.get(k, np.array(v)) for k, v in self._stepper.numbers.items()),
         ]
+        self._replays: dict[object, Packed] = {}
         self._shapes = self._stepper.shapes(())
         self._given = [pack_runs(*pair, (count,)) for pair in zip(given, self._shapes, strict=True)]
 
@@ -57,8 +58,7 @@ class Flock:
         """Take a stretch of steps, and retire the runs that end in it."""
         sweep, first, going = self.sweep, self._count, self.going
         objective, tolerance = sweep.objective, sweep.training.tolerance
-        most = _STRETCH * (3 if tolerance is None else 1)  # the default rule is dear to start on
-        length = min(max(1, most // (len(going) * weight(sweep))), 128)
+        length = min(max(1, _STRETCH // (len(going) * weight(sweep))), 128)
         params, loss, gradient = self._take(min(length, sweep.training.steps + 1 - first))
         self._count += len(loss)
 
@@ -81,15 +81,17 @@ class Flock:
         self.within[going[arrived]] = first + below.take(arrived, 1).argmax(axis=0)
         self._goal[arrived] = -np.inf
         for row in range(*np.searchsorted(self._recorded, [first, self._count])):
-            self.samples[row, going] = loss[self._recorded[row] - first]
+            self.samples[row, going if len(going) < len(self.loss) else ...] = loss[
+                self._recorded[row] - first
+            ]
 
-        self._before, over = params[-1], ended.any(axis=0)
-        if over.any():
-            last, done = ended[:, over].argmax(axis=0), going[over]
+        self._before, stops = params[-1], ended.any(axis=0)
+        if len(over := np.flatnonzero(stops)):
+            last, done = ended.take(over, 1).argmax(axis=0), going[over]
             self.end[done], self.loss[done] = params[last % len(params), over], loss[last, over]
             self.steps[done] = first + last
             self.within[done[self.within[done] > first + last]] = -1
-            kept = np.flatnonzero(~over)
+            kept = np.flatnonzero(~stops)
             self.going, self._goal, self._before = going[kept], self._goal[kept], params[-1, kept]
             pairs = zip(self._given, self._shapes, strict=True)
             self._given = [select_runs(value, shape, kept) for value, shape in pairs]
@@ -100,10 +102,8 @@ class Flock:
         Only what the stopping rule will look at is kept: with none, just the last place.
         """
         batches, given, small = self.sweep.batches, self._given, is_small(self._vector)
-        count, kept = (
-            len(self.going),
-            length if batches.random or self.sweep.training.tolerance != 0 else 1,
-        )
+        stops, count = self.sweep.training.tolerance != 0, len(self.going)
+        kept = length if stops or batches.random else 1
         # Laid out as the replay packs them, since the rules too are faster that way.
         shape = (kept, *self._vector, count) if small else (kept, count, *self._vector)
         params, loss, gradient = np.empty(shape), np.empty((length, count)), np.empty(shape)
@@ -113,17 +113,17 @@ class Flock:
             loss[i], slope, *carry = replay(*given, *batch)
             if (row := i + kept - length) >= 0:
                 _store(params[row], given[0], small)
-                if self.sweep.training.tolerance != 0:
+                if stops:
                     _store(gradient[row], slope, small)
             given[: len(carry)] = carry
         axes = (0, 2, 1) if small else (0, 1, 2)
         return params.transpose(axes), loss, gradient.transpose(axes)
 
     def _replay(self, batch: Batch) -> tuple[Packed, list[Packed]]:
-        replay = traced(step, self._stepper.update, self._stepper.shapes(batch))
-        return replay.packed, [
-            part.ravel() if part.ndim and is_small(part.shape) else part for part in batch
-        ]
+        shapes = self._stepper.shapes(batch)
+        if shapes not in self._replays:  # `traced` would hash the whole formula each time
+            self._replays[shapes] = traced(step, self._stepper.update, shapes).packed
+        return self._replays[shapes], [pack_runs(part, part.shape, ()) for part in batch]
 
 
 def weight(sweep: Sweep) -> int:

@@ -24,7 +24,7 @@ MOST_ENDS = 8  # the ends of runs are kept for up to so many parameters
 
 _BLOCK = 32_768  # runs side by side: few enough for the cache, and enough for threads to pay
 _THREADS = min(os.cpu_count() or 1, 4)  # more would only queue for Python's lock
-_TURN = 0.012  # seconds for which the threads work between two yields
+_TURN = 0.02  # seconds for which the threads work between two yields
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +110,8 @@ def _side_by_side(sweep: Sweep, points: Points, runs: Indices, into: Outcomes) -
     points, recorded = _some(points, runs), sampled_steps(limit)
     flock = yield from _flown(sweep, points, recorded)
     samples = flock.samples
-    np.copyto(samples, flock.loss, where=recorded[:, None] >= flock.steps)
+    if flock.steps.min() < limit:
+        np.copyto(samples, flock.loss, where=recorded[:, None] >= flock.steps)
     status = yield from _judged(flock, points, np.arange(len(runs)), samples.T)
     into.pace[runs] = _levelled(sweep, recorded, samples)
 

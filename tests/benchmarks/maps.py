@@ -22,8 +22,9 @@ def timed(work):
     return time.perf_counter() - began, result
 
 
-def jax_map():
-    """A new function each time, so that its first call compiles. It gives only the last losses."""
+def jax_map(scale=None):
+    """A new function each time, so that its first call compiles. It gives where the runs end, and
+    with the loss's scale also the first step within 1%, as a map's colours need."""
     import jax
     import jax.numpy as jnp
 
@@ -33,15 +34,18 @@ def jax_map():
         return (p[0] ** 2 + p[1] - 11) ** 2 + (p[0] + p[1] ** 2 - 7) ** 2
 
     def step(carry, t):
-        p, m, v = carry
-        g = jax.grad(height)(p)
+        p, m, v, goal, first = carry
+        loss, g = jax.value_and_grad(height)(p)
+        if scale:
+            first = jnp.where((first < 0) & (loss < goal), t - 1, first)
         m, v = 0.9 * m + (1 - 0.9) * g, 0.999 * v + (1 - 0.999) * g**2
         p = p - RATE * (m / (1 - 0.9**t)) / (jnp.sqrt(v / (1 - 0.999**t)) + 1e-8)
-        return (p, m, v), None
+        return (p, m, v, goal, first), None
 
     def run(p):
-        (p, _, _), _ = jax.lax.scan(step, (p, 0 * p, 0 * p), jnp.arange(1.0, STEPS + 1))
-        return p, height(p)
+        carry = p, 0 * p, 0 * p, 1e-6 * jnp.minimum(height(p), scale or 1), -1.0
+        (p, *_, first), _ = jax.lax.scan(step, carry, jnp.arange(1.0, STEPS + 1))
+        return (p, height(p), first) if scale else (p, height(p))
 
     compiled = jax.jit(jax.vmap(run))
     return lambda starts: [np.asarray(part) for part in compiled(starts)]
@@ -61,14 +65,18 @@ def rows():
         peer = jax_map()
         first, (ends, losses) = timed(lambda peer=peer: peer(starts))
         warm, _ = timed(lambda peer=peer: peer(starts))
+        peer = jax_map(sweep.objective.scale)
+        paced, (_, _, within) = timed(lambda peer=peer: peer(starts))
+        assert (outcomes.within == within).mean() > 0.999
         # In a few runs Adam's late instability magnifies the last digit.
         assert np.isclose(outcomes.end, ends, rtol=0, atol=1e-8).mean() > 0.999
         np.testing.assert_allclose(outcomes.end, ends, atol=0.02)
         np.testing.assert_allclose(outcomes.loss, losses, atol=0.02)
-        times.append((ours, first, warm))
-    ours, first, warm = np.min(times, axis=0).tolist()
+        times.append((ours, first, warm, paced))
+    ours, first, warm, paced = np.min(times, axis=0).tolist()
     work = f"{SIDE}×{SIDE} starts of Adam on Himmelblau, {STEPS} steps"
-    return [(work, ours, {"JAX, first call": first, "JAX, warm": warm})]
+    peers = {"JAX, first call": first, "JAX, warm": warm, "JAX, first call, with pace": paced}
+    return [(work, ours, peers)]
 
 
 if __name__ == "__main__":
