@@ -17,8 +17,11 @@ def saddle(e: Evidence) -> Words:
     drops = -e.changes(moves)
     # Close by, the ground falls away far faster than the slope here foretells.
     foretold = 0.05 * np.abs(e.gradient) @ e.size
-    if not (drops > 5 * foretold + 1e-7 * e.objective.scale).any():
-        return None
+    least = 1e-7 * e.objective.scale
+    if not (drops > 5 * foretold + least).any():
+        on_a_ridge = abs(moves[0] @ e.gradient) < 1e-9 * foretold and (drops[:, 0] > least).all()
+        words = "It follows the top of a ridge, where no slope leads off to either side."
+        return ("It is heading for a saddle.", words) if on_a_ridge else None
     if bends[-1] < 0:
         return f"It is on a maximum, at {e.place(e.centre)}.", "The top is level, so nothing moves."
     return (
@@ -151,6 +154,8 @@ def too_few_steps(e: Evidence) -> Words:
 def stuck(e: Evidence) -> Words:
     if not (e.short or e.status == "diverged"):
         return None
+    if e.run.branched and len(e.loss) == 1 and e.run.ending == "overflow":
+        return "It branches from a run that has blown up.", "Branch at an earlier step."
     title = OPTIMIZERS[e.training.optimizer].title
     return f"{title} finds no way further down.", f"The loss ends at {e.standing}."
 

@@ -62,6 +62,11 @@ def test_a_maximum_and_an_inflection_count_as_saddles():
     assert findings(Surface("x^3"), rate=0.1, start={"x": 1.0})[0].code == "saddle"
 
 
+def test_a_run_along_a_ridge_is_told_of_the_saddle_ahead():
+    found = findings(Surface("saddle"), rate=0.01, start={"x": 2.0, "y": 0.0}, steps=50)
+    assert found[0].headline == "It is heading for a saddle."
+
+
 def test_overflow_is_not_blamed_on_the_domain():
     found = findings(Surface("x^4 - x^2"), rate=2.0, start={"x": 3.0})  # it ends at ∞ − ∞
     assert [finding.code for finding in found] == ["rate-too-high"]
