@@ -155,7 +155,7 @@ class ExportDialog(QDialog):
         options, session = self.options, self.session
         said = f"At {session.scene.moment(session.view.playhead)}." if session.scene else ""
         if options.animate:
-            said = f"{options.frames:,} frames. From and To count {session.view.unit}s."
+            said = f"{options.frames:,} frames, by {session.view.unit}."
         elif options.bookmarks:
             said = f"{counted(len(session.experiment.bookmarks), 'numbered picture')}, same axes."
         return said + " {} × {} pixels.".format(*options.pixels) * (self.kind not in ("svg", "pdf"))

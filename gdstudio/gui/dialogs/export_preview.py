@@ -7,7 +7,7 @@ from operator import truediv
 
 import msgspec.structs
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontDatabase, QPixmap
+from PySide6.QtGui import QFontDatabase, QImage, QPainter, QPixmap
 from PySide6.QtWidgets import QLabel
 
 from gdstudio.export.options import Options
@@ -59,6 +59,7 @@ class Preview(QLabel):
         super().__init__(textFormat=Qt.TextFormat.PlainText)
         self.session = session
         self.setFixedSize(*_SIZE)
+        self.setIndent(12)
         self.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         described(self, "Preview", "The file's start, the first bookmark, or an animation's end")
 
@@ -79,8 +80,11 @@ class Preview(QLabel):
             self.setAlignment(Qt.AlignmentFlag.AlignTop)
             self.setText(shown)
         else:
-            pixmap = QPixmap()
-            pixmap.loadFromData(shown)
+            image = QImage.fromData(shown)
+            pixmap = QPixmap(image.size())
+            pixmap.fill("#efe9dc")  # behind a transparent ground, whose lettering is dark
+            with QPainter(pixmap) as painter:
+                painter.drawImage(0, 0, image)
             pixmap.setDevicePixelRatio(self.devicePixelRatioF())
             self.setAlignment(Qt.AlignmentFlag.AlignCenter)
             self.setPixmap(pixmap)
