@@ -13,7 +13,7 @@ def number(value: float, digits: int = 4) -> str:
     if not math.isfinite(value):
         return "NaN" if math.isnan(value) else "∞" if value > 0 else "-∞"
     text = f"{value + 0.0:.{digits}g}"  # adding zero turns -0.0 into 0.0
-    if 1000 <= abs(float(text)) < 1e6:
+    if 10 <= abs(float(text)) < 1e6:
         return f"{float(text):,.15g}"
     mantissa, _, power = text.partition("e")
     return f"{mantissa}e{int(power)}" if power else text

@@ -117,7 +117,7 @@ def judge(
         rest = ~(arrived | lost)
         if len(objective.names) > 12:  # the Hessian is dear, so wait for the loss to stand still
             rest &= np.abs(samples[:, -2:][:, 0] - last) <= 1e-9 * np.abs(last)
-            rest &= objective.cost * len(objective.names) < 1e7
+            rest &= objective.affords_hessian
         if rest.any():
             arrived[rest] = _in_a_dip(objective, start[rest], end[rest], first[rest], units)
     diverged = lost | (theory > 0) | (growing & (theory == 0))

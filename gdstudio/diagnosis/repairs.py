@@ -14,8 +14,8 @@ from gdstudio.experiment.experiment import Experiment, Run
 from gdstudio.experiment.lab import Ground, Lab
 from gdstudio.experiment.study import Study
 from gdstudio.notation import counted, number
-from gdstudio.problems.objective import Objective
 from gdstudio.problems.problem import Problem
+from gdstudio.training.descent import step_cost
 from gdstudio.training.settings import Training
 from gdstudio.work import Work
 
@@ -58,15 +58,6 @@ def repairs_of(study: Study, index: int) -> Work[list[Repair]]:
     return sorted(repairs.values(), key=lambda repair: repair.flaws)[:MOST_REPAIRS]
 
 
-class _SurveyedLab(Lab):
-    """It starts out knowing a study's optimum and curvature, which can be dear to find."""
-
-    def __init__(self, study: Study, index: int) -> None:
-        super().__init__()
-        start = study.results[index].trajectory.params[0]
-        self._ground = Ground(study.objective, start, study.optimum, study.curvature)
-
-
 class _Bench:
     """Where one run's remedies are tried."""
 
@@ -74,14 +65,16 @@ class _Bench:
         self.study, self.index, self.before = study, index, Evidence(study, index)
         self.harmless = {"collinear"} - {codes[0]}
         self.spent = 0.0
-        self._labs: dict[Problem, Lab] = {study.experiment.problem: _SurveyedLab(study, index)}
+        # The optimum and the curvature can be dear to find, and are known already.
+        ground = Ground(study.objective, self.before.run.params[0], study.optimum, study.curvature)
+        self._labs = {study.experiment.problem: Lab(ground)}
         self._tried: list[Experiment] = []
 
     def attempt(self, trial: Experiment) -> Work[Repair | None]:
         """Run a trial, adding to it whatever its own findings call for."""
         repair = None
         for _ in range(_ROUNDS):
-            if trial in self._tried or self._too_dear(trial):
+            if trial in self._tried:
                 break
             self._tried.append(trial)
             training = trial.runs[0].training
@@ -101,18 +94,11 @@ class _Bench:
             trial = further
         return repair
 
-    def _too_dear(self, trial: Experiment) -> bool:
-        """Another problem or start needs a Hessian of its own, which cannot be interrupted."""
-        objective, old, new = self.study.objective, self.before.training, trial.runs[0].training
-        moved = (new.start, new.start_ranges, new.seed) != (old.start, old.start_ranges, old.seed)
-        other = moved or trial.problem != self.study.experiment.problem
-        return other and objective.cost * len(objective.names) > 3e7
-
     def _most_steps(self, training: Training) -> int:
         objective, old = self.study.objective, self.before
-        taken = old.run.steps * _step_cost(objective, old.training)  # the user waited for as much
+        taken = old.run.steps * step_cost(objective, old.training)  # the user waited for as much
         budget = min(max(taken, _BUDGET), 4 * _BUDGET)
-        return _round_up(max(20, int(budget / _step_cost(objective, training))))
+        return _round_up(max(20, int(budget / step_cost(objective, training))))
 
     def _run(self, trial: Experiment) -> Work[Study]:
         work = self._labs.setdefault(trial.problem, Lab()).study(trial)
@@ -124,7 +110,7 @@ class _Bench:
                 break
             yield
         (result,) = study.results
-        self.spent += result.trajectory.steps * _step_cost(study.objective, result.training)
+        self.spent += result.trajectory.steps * step_cost(study.objective, result.training)
         return study
 
     def _repair(
@@ -166,7 +152,7 @@ class _Bench:
         count, limit = 0, self.spent + 2 * _BUDGET
         for index in others:
             verdict, training = self.study.results[index].verdict, experiment.runs[index].training
-            cost = training.steps * _step_cost(self.study.objective, training)
+            cost = training.steps * step_cost(self.study.objective, training)
             if verdict and verdict.status != "diverged" and self.spent + cost < limit:
                 (result,) = (yield from self._run(_alone(experiment.problem, training))).results
                 status = result.verdict and result.verdict.status
@@ -192,12 +178,6 @@ def _given_time(trial: Experiment, e: Evidence, most: int) -> Experiment:
 
 def _alone(problem: Problem, training: Training) -> Experiment:
     return Experiment(problem, (Run(training),))
-
-
-def _step_cost(objective: Objective, training: Training) -> float:
-    numbers = objective.cost + 50 * bool(training.batch)
-    microseconds = 2 + min(numbers, 25) * (numbers > 8) + numbers / 50
-    return microseconds if training.needs_rate else 100 + 10 * microseconds
 
 
 def _round_up(steps: int) -> int:

@@ -83,8 +83,8 @@ class _Job:
 
 
 class Lab:
-    def __init__(self) -> None:
-        self._ground: Ground | None = None
+    def __init__(self, ground: Ground | None = None) -> None:
+        self._ground = ground
         self._jobs: list[_Job] = []
 
     def study(self, experiment: Experiment) -> Generator[Study | None, None, Study]:
@@ -123,7 +123,8 @@ class Lab:
             if same_anywhere or np.array_equal(old.start, start):
                 return old
         optimum = yield from find_optimum(objective, start)
-        curvature = curvature_at(objective, optimum.point if optimum else start)
+        point = optimum.point if optimum else start
+        curvature = curvature_at(objective, point) if objective.affords_hessian else None
         self._ground, self._jobs = Ground(objective, start, optimum, curvature), []
         return self._ground
 

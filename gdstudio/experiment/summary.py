@@ -5,12 +5,13 @@ import numpy as np
 from gdstudio.experiment.study import Result, Study
 from gdstudio.notation import number
 from gdstudio.problems.fitting import FitObjective
+from gdstudio.problems.models import Network
 
 
 def curvature_text(study: Study) -> str:
     curvature = study.curvature
     if curvature is None:
-        return "The loss has no curvature at its sharpest point."
+        return "The curvature is not known here."
     low, high = (number(value, 3) for value in curvature.eigenvalues[[0, -1]])
     where = (
         "" if study.objective.quadratic else " at the minimum" if study.optimum else " at the start"
@@ -33,7 +34,11 @@ def optimum_text(study: Study, digits: int = 5, separator: str = ", ") -> str:
     """The best parameters in the data's own units, with standard errors where they are known."""
     optimum, objective = study.optimum, study.objective
     if optimum is None:
-        return "No minimum is known." if len(objective.names) > 12 else "There is no minimum."
+        return (
+            "No minimum is known."
+            if isinstance(getattr(objective, "model", None), Network)
+            else "There is no minimum."
+        )
     parts = []
     for i, name in enumerate(objective.names):
         error = "" if optimum.errors is None else f" ± {number(optimum.errors[i], 2)}"

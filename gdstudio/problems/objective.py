@@ -71,6 +71,11 @@ class Objective:
         """Roughly how many numbers one evaluation on all the data handles."""
         return self.cost_of(self.whole)
 
+    @property
+    def affords_hessian(self) -> bool:
+        """Whether one takes under a second or so. It cannot be interrupted."""
+        return self.convex or self.cost * len(self.names) < 3e7
+
     def cost_of(self, batch: Batch) -> int:
         rows = len(batch[0]) if self.rows else 1
         return rows * max(1, len(self.names) // 4)

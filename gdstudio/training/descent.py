@@ -29,6 +29,13 @@ def check_history(objective: Objective, training: Training, starts: int) -> None
         )
 
 
+def step_cost(objective: Objective, training: Training) -> float:
+    """In microseconds. It comes from sizes, not a clock, so every machine does the same work."""
+    numbers = objective.cost + min(training.batch or 0, objective.rows) + 25 * bool(training.batch)
+    microseconds = 2 + min(numbers, 25) * (numbers > 8) + numbers / 50
+    return microseconds if training.needs_rate else 100 + 10 * microseconds
+
+
 class Descent:
     """One run, from `start` at `rate`. Both have an entry for each parameter, as trained.
 
@@ -139,13 +146,9 @@ class Descent:
         self._count, self.ending = first + kept, ending
 
     def _stretch_length(self) -> int:
-        """Estimated from sizes, never from a clock, so that every machine does the same work."""
-        cost = self.objective.cost + self.batches.random * self.batches.size
-        microseconds = 2 + min(cost, 25) * (cost > 8) + cost / 50
-        searching = isinstance(self.stepper, Searcher)
-        length = int(8000 / (100 + 10 * microseconds if searching else microseconds))
+        length = int(8000 / step_cost(self.objective, self.training))
         if self.training.tolerance != 0:  # steps beyond the end are wasted, so begin with a few
-            length = min(length, max(4 if searching else 128, self._count))
+            length = min(length, max(128 if self.training.needs_rate else 4, self._count))
         if self.batches.random:
             length = min(length, self.batches.per_block - self._count % self.batches.per_block)
         return min(max(length, 1), self.training.steps + 1 - self._count)

@@ -35,7 +35,7 @@ def settled(
     found = np.asarray(
         np.abs((gradient * move).sum(axis=-1)) <= 1e-12 * (np.abs(loss) + objective.scale)
     )
-    found &= ~overflowed(params, loss)
+    found &= ~overflowed(params, loss) & objective.affords_hessian
     if found.any() and params.shape[-1] > 8:
         # With many parameters, first ask whether a step straight downhill would already gain.
         slope = gradient[found]
