@@ -140,8 +140,9 @@ def sample(entry: Entry, x: float, y: float, point: float) -> Line2D:
         return Line2D(
             [x + 11], [y], **_marker(Points((), (), entry.colour, 8, entry.symbol), point)
         )
-    width, style = (1.3, (0, entry.dash)) if entry.dash else (2.6, "-")
-    return Line2D([x, x + 22], [y, y], linewidth=width * point, linestyle=style, color=entry.colour)
+    line = Line2D([x, x + 22], [y, y], linewidth=(1.3 if entry.dash else 2.6) * point)
+    line.set(color=entry.colour, dashes=entry.dash)
+    return line
 
 
 def _marker(points: Points, point: float) -> dict[str, Any]:
