@@ -1,5 +1,6 @@
 """Chooses the door: the command line or the window."""
 
+import gc
 import io
 import os
 import sys
@@ -17,6 +18,8 @@ USAGE = """Watch gradient descent, step through it frame by frame, and export th
 
 def main(arguments: list[str] | None = None) -> int:
     first, *rest = (sys.argv[1:] if arguments is None else arguments) or [""]
+    if arguments is None:
+        gc.set_threshold(50_000)  # importing and training make many objects, and almost no cycles
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows would otherwise refuse "∞"
     try:

@@ -20,7 +20,6 @@ from gdstudio.training.update import step
 Flags = NDArray[np.bool_]
 
 _STRETCH = 400_000  # numbers handled between two looks for runs that have ended
-_FEW = 8  # up to so many parameters, the default rule looks at each point's own Hessian
 
 
 class Flock:
@@ -162,14 +161,14 @@ def _settled(
     lowest, change = np.fmin.reduce(loss), np.diff(loss, axis=0)
     last = (gradient[-1] * (params[-1] - (params[-2] if len(loss) > 1 else before))).sum(axis=-1)
     least = np.fmin(np.fmin.reduce(np.abs(change, out=change), initial=np.inf), np.abs(last))
-    runs = np.flatnonzero(least <= 2e-12 * (np.abs(lowest) + objective.scale))
-    if params.shape[-1] > _FEW and not objective.quadratic:
+    runs = np.flatnonzero(least <= 2 * stopping.standstill(objective, lowest))
+    if params.shape[-1] > stopping.FEW and not objective.quadratic:
         for run in runs[:, None]:  # here the rule expects the points of a single run
             ask(np.array([len(loss) - 1]), run)
     elif len(runs):
         places = params[(loss == lowest).argmax(axis=0)[runs], runs]
         hessian = objective.hessian(places[:1] if objective.quadratic else places)
-        visible = stopping.ROUNDING * (np.abs(lowest[runs]) + 1e-6 * objective.scale)
+        visible = stopping.visible_gain(objective, lowest[runs])
         slopes = gradient.transpose(0, 2, 1).take(runs, 2).transpose(1, 0, 2)
         near = _least_drop(hessian, slopes) <= 1.02 * visible
         near, runs = near[:, near.any(axis=0)], runs[near.any(axis=0)]

@@ -64,6 +64,39 @@ class Program:
 
     def write(self, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> str:
         """The source of `def replay(...)`, to be run with `names` as its globals."""
+        arguments, body, results = self._body(inputs, outputs)
+        lines = [text for text, _, _ in body] + [f"return {', '.join(results)},"]
+        return "\n    ".join([f"def replay({', '.join(arguments)}):", *lines])
+
+    def write_loop(
+        self, inputs: Sequence[Tensor], outputs: Sequence[Tensor], carried: int, fixed: int
+    ) -> str:
+        """The same as a loop, for `Replay.scan`. It returns early if Python's floats raise."""
+        arguments, body, results = self._body(inputs, outputs)
+        carry, each = arguments[:carried], arguments[carried + fixed :]
+        changing, before, within = {*carry, *each}, list[str](), list[str]()
+        for text, targets, reads in body:  # what is the same on every turn is computed once
+            varies = not changing.isdisjoint(reads)
+            changing.update(targets * varies)
+            (within if varies else before).append(text)
+        within.append(f"keep(({', '.join(results[:-carried])}, {carry[0]}))")
+        within.append(f"{', '.join(carry)}, = {', '.join(results[-carried:])},")
+        return "\n".join(
+            [
+                f"def replay(keep, turns, {', '.join(arguments[: carried + fixed])}):",
+                "  try:",
+                *(f"    {text}" for text in before),
+                f"    for [{', '.join(each)}] in turns:",
+                *(f"      {text}" for text in within),
+                "  except (ArithmeticError, ValueError): pass",
+                f"  return {', '.join(carry)},",
+            ]
+        )
+
+    def _body(
+        self, inputs: Sequence[Tensor], outputs: Sequence[Tensor]
+    ) -> tuple[list[str], list[tuple[str, list[str], Sequence[str]]], list[str]]:
+        """The arguments' names; each line with what it sets and reads; the results' names."""
         arguments = [f"a{i}" for i in range(len(inputs))]
         for node, name in zip(inputs, arguments, strict=True):
             if not node.ndim:
@@ -78,19 +111,19 @@ class Program:
         results = [self._pack(node) for node in outputs]
 
         # Walking backwards from the results drops every line that nothing reads.
-        needed, body = set(results), [f"return {', '.join(results)},"]
+        needed, body = set(results), list[tuple[str, list[str], Sequence[str]]]()
         for expression, (targets, reads) in reversed(self._lines.items()):
             if not needed.isdisjoint(targets):
                 # Many runs make large arrays: freeing each after its last use keeps them in cache.
                 done = [n for n in dict.fromkeys(reads) if n not in needed and n[0] == "v"]
                 if self.many and done:
-                    body.append(f"del {', '.join(done)}")
+                    body.append((f"del {', '.join(done)}", [], done))
                 needed.update(reads)
                 line = self.many and self._in_place(targets[0], reads, done)
-                body.append(line or f"{', '.join(targets)} = {expression}")
+                body.append((line or f"{', '.join(targets)} = {expression}", targets, reads))
         # Scalars refer to this object. Dropping them leaves no cycle for the collector to find.
         self._scalars.clear()
-        return "\n    ".join([f"def replay({', '.join(arguments)}):", *reversed(body)])
+        return arguments, body[::-1], results
 
     def _in_place(self, target: str, reads: Sequence[str], done: Sequence[str]) -> str:
         """Arithmetic that overwrites an operand at its last use, or "" if there is no such way."""

@@ -14,6 +14,7 @@ from gdstudio.autograd.program import Program, gather, is_small
 from gdstudio.autograd.tensor import Tensor
 
 Packed = Any  # a float, a flat sequence of floats for a small tensor, or an array for a large one
+Compiled = Callable[..., tuple[Packed, ...]]
 
 
 def pack(value: ArrayLike) -> Packed:
@@ -72,24 +73,38 @@ class Replay:
         with np.errstate(all="ignore"):  # the values are placeholders
             self._outputs = list(function(*self._inputs))
         self.shapes = [node.shape for node in self._outputs]
+        self._loops: dict[tuple[int, int], Compiled] = {}
 
-    @cached_property
-    def one(self) -> Callable[..., tuple[Packed, ...]]:
+    def one(self, *arguments: Packed) -> tuple[Packed, ...]:
         """The function on packed values. Its results can be passed straight back in."""
-        inputs, outputs = self._inputs, self._outputs
-        fast = _compile(inputs, outputs, many=False, floats=True)
-        careful: list[Callable[..., tuple[Packed, ...]]] = []
+        try:
+            return self._on_floats(*arguments)
+        except (ArithmeticError, ValueError):
+            return self._with_care(*arguments)
 
-        def call(*arguments: Packed) -> tuple[Packed, ...]:
-            try:
-                return fast(*arguments)
-            except (ArithmeticError, ValueError):
-                # Python's floats raise where NumPy gives inf or NaN, so NumPy redoes this call.
-                if not careful:
-                    careful.append(_compile(inputs, outputs, many=False, floats=False))
-                return tuple([pack(result) for result in careful[0](*arguments)])
+    def scan(
+        self, carry: Sequence[Packed], fixed: Sequence[Packed], turns: Sequence[Sequence[Packed]]
+    ) -> tuple[list[tuple[Packed, ...]], Sequence[Packed]]:
+        """Call `one(*carry, *fixed, *turn)` for each turn, with its last results as the new carry.
 
-        return call
+        Gives each turn's other results, followed by the first value that it was carried, and the
+        final carry. This is a loop written into the program, so it spares the cost of the calls.
+        """
+        count, _ = split = len(carry), len(fixed)
+        if split not in self._loops:
+            self._loops[split] = self._compile(Program.write_loop, *split, floats=True)
+        kept: list[tuple[Packed, ...]] = []
+        while len(kept) < len(turns):
+            carry = self._loops[split](kept.append, turns[len(kept) :], *carry, *fixed)
+            if len(kept) < len(turns):
+                results = self._with_care(*carry, *fixed, *turns[len(kept)])
+                kept.append((*results[:-count], carry[0]))
+                carry = results[-count:]
+        return kept, carry
+
+    def _with_care(self, *arguments: Packed) -> tuple[Packed, ...]:
+        """Python's floats raise where NumPy gives inf or NaN, so NumPy redoes such a call."""
+        return tuple(map(pack, self._on_numpy(*arguments)))
 
     def many(self, *arguments: ArrayLike) -> list[Array]:
         """The function on arrays whose extra leading axes, broadcast together, count the runs."""
@@ -106,15 +121,22 @@ class Replay:
         return results
 
     @cached_property
-    def packed(self) -> Callable[..., tuple[Packed, ...]]:
+    def packed(self) -> Compiled:
         """`many` on values from `pack_runs`. Its results can be passed straight back in."""
-        return _compile(self._inputs, self._outputs, many=True, floats=False)
+        return self._compile(Program.write, many=True)
 
+    @cached_property
+    def _on_floats(self) -> Compiled:
+        return self._compile(Program.write, floats=True)
 
-def _compile(
-    inputs: list[Tensor], outputs: list[Tensor], *, many: bool, floats: bool
-) -> Callable[..., tuple[Packed, ...]]:
-    program = Program(many=many, floats=floats)
-    exec(program.write(inputs, outputs), program.names)
-    function: Callable[..., tuple[Packed, ...]] = program.names.pop("replay")
-    return function
+    @cached_property
+    def _on_numpy(self) -> Compiled:
+        return self._compile(Program.write)
+
+    def _compile(
+        self, write: Callable[..., str], *counts: int, many: bool = False, floats: bool = False
+    ) -> Compiled:
+        program = Program(many=many, floats=floats)
+        exec(write(program, self._inputs, self._outputs, *counts), program.names)
+        function: Compiled = program.names.pop("replay")
+        return function

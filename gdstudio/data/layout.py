@@ -13,6 +13,8 @@ from gdstudio.errors import InputError
 
 _UNIT = re.compile(r"\W*|\(.*\)|\[.*\]|[kcmµ]?[msgVAW]|sec|min|h|°[CF]|[km]*/[hs]|USD|EUR")
 
+_GUARD = re.compile(r"^'(?=\s*[=+@-])")  # keeps a spreadsheet from running a name as a formula
+
 
 class Layout(Struct, frozen=True):
     names: list[str]  # one for each column; empty where the file gives none
@@ -69,7 +71,7 @@ def find_layout(head: list[Row], name: str, reading: Reading) -> Layout:
         return Layout([""] * width, None, start, groups)
     line, names = header
     below = (n for n, cells in rows if n > line and not _is_units(cells))
-    names = [" ".join(cell.split()) for cell in names]
+    names = [_GUARD.sub("", " ".join(cell.split())) for cell in names]
     return Layout(names + [""] * (width - len(names)), line, next(below, line + 1), groups)
 
 

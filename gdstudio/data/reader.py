@@ -66,10 +66,11 @@ def _check_size(size: int, most: int, name: str) -> None:
 def _decode(data: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, cp_isolation=_ENCODINGS).best()
-    if match is None:
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5)
+    if not matches:
         raise InputError(f"Cannot read {name} as text. Save it as CSV in UTF-8, or as a workbook.")
-    return str(match)
+    # Bytes are almost never valid UTF-8 by chance, however odd the text that they spell.
+    return str(min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset))
 
 
 def _text_steps(text: str, name: str, reading: Reading) -> Steps:

@@ -13,6 +13,7 @@ from gdstudio.figures.viewport import Viewport
 from gdstudio.training.outline import EXACT, extremes
 
 _CELL = 1.5  # pixels
+_EDGE = 4.0  # pixels beyond the view, so that wide lines end out of sight
 _MOST_INK = 120_000  # pixels of length
 _FAR = 1e9  # pixels; between two points further out, rounding decides where a line would cross
 
@@ -27,8 +28,10 @@ def thin(line: Line, viewport: Viewport) -> tuple[Array, Indices]:
         moved = np.append((cells[1:] != cells[:-1]).any(axis=1), True)
         moved[0] = True
         points, index = points[moved], index[moved]
-    segments, visible = _clip(points[:-1], points[1:], viewport)
-    segments, ends = segments[visible], index[1:][visible]
+    segments, ends = np.hstack([points[:-1], points[1:]]), index[1:]
+    if not ((points > -_EDGE) & (points < (viewport.width + _EDGE, viewport.height + _EDGE))).all():
+        segments, visible = _clip(points[:-1], points[1:], viewport)
+        segments, ends = segments[visible], ends[visible]
 
     # Ink laid where there is ink already shows nothing. Long segments match ever more loosely.
     cell = _CELL
@@ -69,7 +72,7 @@ def _worth_a_look(line: Line, viewport: Viewport) -> Indices:
 
 def _clip(a: Array, b: Array, viewport: Viewport) -> tuple[Array, NDArray[np.bool_]]:
     """Liang and Barsky's clipping, to just outside the view. Also says which segments remain."""
-    low, high = np.full(2, -4.0), np.array([viewport.width, viewport.height]) + 4
+    low, high = np.full(2, -_EDGE), np.array([viewport.width, viewport.height]) + _EDGE
     # Measuring from the nearer end keeps its digits when the other is at 1e130.
     swap = (np.abs(a).max(axis=1) > np.abs(b).max(axis=1))[:, None]
     near, way = np.where(swap, b, a), np.where(swap, a - b, b - a)

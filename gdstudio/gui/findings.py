@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QApplication, QFrame, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QWidget
 
 from gdstudio.diagnosis.findings import Finding, all_is_well, findings_of
 from gdstudio.diagnosis.repairs import repairs_of
@@ -86,7 +86,7 @@ class FindingPanel(QFrame):
             self._show()
         else:
             self._say(all_is_well(study, index))
-        if subject == self._subject and not QApplication.mouseButtons():
+        if subject == self._subject and not self.session.dragging:
             self._rest.stop()
             self._rested()
 

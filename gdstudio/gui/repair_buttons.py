@@ -24,7 +24,7 @@ class RepairButtons(QWidget):
         self._width = self._height = 0
         self.note = label(role="hint", wrap=False)
         self.buttons = [
-            button("", _TIP, partial(self._apply, i), "" if i else "primary")
+            button("Repair", _TIP, partial(self._apply, i), "" if i else "primary")
             for i in range(MOST_REPAIRS)
         ]
         self.more = button("More…", "Other repairs that were tried", self._list)

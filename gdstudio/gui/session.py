@@ -68,6 +68,7 @@ class Session(QObject):
         self.objective: Objective = experiment.checked()
         self.scene: Scene | None = None  # the latest results; they may lag behind an edit
         self.starts_together = True
+        self.dragging = False  # whether the last edit was part of a gesture, so more may follow
         self._lab = Lab()
         self._scene_of = document
         self._waiting: list[Callable[[Scene], None]] = []
@@ -125,6 +126,7 @@ class Session(QObject):
         """Edits that follow each other with the same `gesture`, such as a drag, undo as one."""
         if experiment != self.experiment:
             experiment.checked()
+            self.dragging = gesture is not None
             view = (
                 self.view if select is None else msgspec.structs.replace(self.view, selected=select)
             )
@@ -208,8 +210,8 @@ class Session(QObject):
             self.worker.cancel("runs")
         else:
             self.view = msgspec.structs.replace(self.view, selected=state.view.selected)
-        self._compute()
         self.edited.emit()
+        self._compute()
 
     def _compute(self) -> None:
         work = self._lab.study(self.experiment)
@@ -222,7 +224,8 @@ class Session(QObject):
                 self.view, ranges=old.ranges_that_suit(study, self.view)
             )
         self.scene, self._scene_of = Scene(study, self.view, self.palette), self.document
-        self.changed.emit()
+        with self.worker.held():
+            self.changed.emit()
         self._serve()
 
     def _restage(self) -> None:

@@ -132,10 +132,12 @@ class MainWindow(QMainWindow):
         self.session.recolour(palette)
 
     def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.UpdateRequest:  # this paints all that has changed
+            with self.session.worker.held():
+                return super().event(event)
         # A hint about what is under the pointer must not wipe out a message.
-        return (event.type() == QEvent.Type.StatusTip and self.status.speaking) or super().event(
-            event
-        )
+        hushed = event.type() == QEvent.Type.StatusTip and self.status.speaking
+        return hushed or super().event(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasUrls() or event.mimeData().hasText():

@@ -4,7 +4,8 @@ import gc
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator, Hashable
+from collections.abc import Callable, Generator, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
@@ -60,9 +61,11 @@ class Worker(QThread):
         self._running: dict[Hashable, Job] = {}
         self._open: dict[Job, Hashable] = {}  # known to the window's thread: not yet reported over
         self._stopping = False
+        self._free = threading.Event()
+        self._free.set()
         self._report.connect(self._deliver)
 
-        sys.setswitchinterval(2e-4)  # by default a busy thread keeps Python for 5 ms at a time
+        sys.setswitchinterval(1e-4)  # by default a busy thread keeps Python for 5 ms at a time
         # Python's collector runs in whichever thread trips it, and must not destroy a widget here.
         gc.disable()
         self._collector = QTimer(self, interval=1000)
@@ -86,6 +89,16 @@ class Worker(QThread):
         for job in [job for job, its_lane in self._open.items() if its_lane == lane]:
             job.cancelled = True
 
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Start no further work meanwhile. Painting gives up Python's lock hundreds of times, and
+        would have to wait for it after each."""
+        self._free.clear()
+        try:
+            yield
+        finally:
+            self._free.set()
+
     def stop(self) -> None:
         with self._wake:
             self._stopping = True
@@ -98,6 +111,7 @@ class Worker(QThread):
     def run(self) -> None:
         while choice := self._next():
             lane, job = choice
+            self._free.wait(0.1)
             if self._advance(job):
                 del self._running[lane]
         for job in self._running.values():
@@ -164,8 +178,8 @@ class Worker(QThread):
             callback(value)
 
     def _collect(self) -> None:
-        counts, thresholds = gc.get_count(), gc.get_threshold()
-        if counts[0] > thresholds[0]:
+        counts = gc.get_count()
+        if counts[0] > 700:
             gc.collect(2 if counts[2] > 30 else 1 if counts[1] > 5 else 0)
 
 

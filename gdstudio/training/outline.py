@@ -15,7 +15,9 @@ def extremes(columns: Sequence[Array], first: int, stop: int) -> Indices:
 
     Unlike every k-th step, these keep the width of a zigzag and the spikes of batch noise.
     """
-    kept, at = [np.arange(first, min(first + EXACT, stop)), np.array([stop - 1])], first + EXACT
+    if stop - first <= EXACT:
+        return np.arange(first, stop)
+    kept, at = [np.arange(first, first + EXACT), np.array([stop - 1])], first + EXACT
     while at < stop:
         size = min((at - first) // _BLOCKS, stop - at)
         starts = np.arange(at, min(2 * at - first, stop) - size + 1, size)

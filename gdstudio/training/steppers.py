@@ -1,12 +1,14 @@
 """Taking many steps in a row: by replaying the traced step, or by calling a search."""
 
-from itertools import repeat
+from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gdstudio.arrays import Array
-from gdstudio.autograd.replay import pack, pack_each, unpack_each
+from gdstudio.autograd.replay import Replay, pack, pack_each, unpack_each
 from gdstudio.problems.objective import Batch, traced
 from gdstudio.training.batches import Batches
 from gdstudio.training.optimizers import OPTIMIZERS
@@ -15,7 +17,7 @@ from gdstudio.training.searches import Search
 from gdstudio.training.settings import Training
 from gdstudio.training.update import assemble, step
 
-Carry = tuple[Any, ...]  # what one step hands to the next; the parameters come first
+Carry = Sequence[Any]  # what one step hands to the next; the parameters come first
 
 
 class Stretch(NamedTuple):
@@ -44,32 +46,32 @@ class Replayer:
         return dict(zip(self.update.inputs, map(np.array, given), strict=True))
 
     def take(self, carry: Carry, first: int, count: int) -> tuple[Stretch, Carry]:
-        results, before = [], carry[0]
-        for replay, given in self._calls(first, count):
-            result = replay(*carry, *given)
-            carry = result[2:]
-            results.append(result)
-        loss, gradient, params, *_ = zip(*results, strict=True)
-        return Stretch(*map(unpack_each, ((before, *params[:-1]), loss, gradient))), carry
+        fixed, results = [pack(self.rate), *self.numbers.values()], []
+        if self.batches.random:
+            parts = self._alike_batches(first, count)
+        else:
+            whole = self.batches.objective.whole
+            fixed += map(pack, whole)
+            parts = [(traced(step, self.update, self.shapes(whole)), [()] * count)]
+        for replay, batches in parts:
+            kept, carry = replay.scan(carry, fixed, batches)
+            results += kept
+        loss, gradient, params = map(unpack_each, zip(*results, strict=True))
+        return Stretch(params, loss, gradient), carry
 
     def shapes(self, batch: Batch) -> tuple[tuple[int, ...], ...]:
         vector = self.rate.shape
         own = (vector, (), *[vector] * len(self.state), vector, *[()] * len(self.numbers))
         return own + tuple(part.shape for part in batch)
 
-    def _calls(self, first: int, count: int) -> Any:
-        """For each step, the replay that suits its batch's shape, and the arguments to give it."""
-        fixed = (pack(self.rate), *self.numbers.values())
-        if not self.batches.random:
-            whole = self.batches.objective.whole
-            replay = traced(step, self.update, self.shapes(whole)).one
-            return repeat((replay, (*fixed, *map(pack, whole))), count)
-        calls: list[Any] = [None] * count
+    def _alike_batches(self, first: int, count: int) -> list[tuple[Replay, list[Any]]]:
+        """The steps' batches, in spells of one shape, each with the replay for that shape."""
+        steps: list[Any] = [None] * count
         for positions, stack in self.batches.stacks(first, count):
-            replay = traced(step, self.update, self.shapes(tuple(p[0, ...] for p in stack))).one
+            replay = traced(step, self.update, self.shapes(tuple(p[0, ...] for p in stack)))
             for i, *batch in zip(positions.tolist(), *map(pack_each, stack), strict=True):
-                calls[i] = (replay, (*fixed, *batch))
-        return calls
+                steps[i] = (replay, batch)
+        return [(replay, [b for _, b in spell]) for replay, spell in groupby(steps, itemgetter(0))]
 
 
 class Searcher:

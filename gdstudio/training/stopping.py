@@ -11,7 +11,17 @@ from gdstudio.problems.objective import Objective
 
 Ending = Literal["", "limit", "tolerance", "overflow"]  # empty while the run goes on
 
-ROUNDING = 1e-16  # of the loss: a smaller gain could not be seen in a float
+FEW = 8  # up to so many parameters, the default rule looks at each point's own Hessian
+
+
+def visible_gain(objective: Objective, loss: Array) -> Array:
+    """A smaller gain could not be seen in a float."""
+    return 1e-16 * (np.abs(loss) + 1e-6 * objective.scale)  # the loss itself may head for zero
+
+
+def standstill(objective: Objective, loss: Array) -> Array:
+    """A move that gains less than this has stopped paying."""
+    return 1e-12 * (np.abs(loss) + objective.scale)
 
 
 def overflowed(params: Array, loss: Array) -> NDArray[np.bool_]:
@@ -30,20 +40,18 @@ def settled(
     A small gradient would not do. Its size depends on the units, and it is also small far from the
     minimum, in a slow valley. `move` is the step that led to each point.
     """
-    visible = ROUNDING * (np.abs(loss) + 1e-6 * objective.scale)  # the loss may head for zero
+    visible = visible_gain(objective, loss)
     # Curvature is dear, so it is only looked at where the last move has stopped paying.
-    found = np.asarray(
-        np.abs((gradient * move).sum(axis=-1)) <= 1e-12 * (np.abs(loss) + objective.scale)
-    )
+    found = np.asarray(np.abs((gradient * move).sum(axis=-1)) <= standstill(objective, loss))
     found &= ~overflowed(params, loss) & objective.affords_hessian
-    if found.any() and params.shape[-1] > 8:
+    if found.any() and params.shape[-1] > FEW:
         # With many parameters, first ask whether a step straight downhill would already gain.
         slope = gradient[found]
         bend = (objective.bend(params[found], slope) * slope).sum(axis=-1)
         found[found] = (slope**2).sum(axis=-1) ** 2 <= 2 * bend * visible[found]
     if found.any():
         # A bowl has one Hessian. With many parameters only the last point's can be afforded.
-        one = objective.quadratic or params.shape[-1] > 8
+        one = objective.quadratic or params.shape[-1] > FEW
         if one and not objective.quadratic:
             found[: np.flatnonzero(found)[-1]] = False
         hessian = objective.hessian(params[found][-1] if one else params[found])

@@ -198,3 +198,8 @@ def test_any_bytes_give_a_table_or_a_refusal(tmp_path_factory, data):
         choose(table)
     except InputError:
         pass
+
+
+def test_odd_names_in_utf_8_are_kept_and_an_exported_guard_is_dropped(tmp_path):
+    (path := tmp_path / "t.csv").write_text("距離 $x$,'=y\n1,2\n2,4\n", "utf-8")
+    assert [column.name for column in read_table(path).columns] == ["距離 $x$", "=y"]
