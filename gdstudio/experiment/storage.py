@@ -36,11 +36,13 @@ def encode(experiment: Experiment, view: View) -> Iterator[bytes]:
     """Indented JSON in short pieces, with each row of data on one line. Floats keep every digit."""
     tables: list[Array] = []
 
-    def set_aside(values: Values) -> list[float]:  # `format` would give every number a line
-        tables.append(values.array)
+    def plain(value: Values | np.generic) -> object:
+        if isinstance(value, np.generic):
+            return value.item()
+        tables.append(value.array)  # set aside, since `format` would give every number a line
         return []
 
-    text = msgspec.json.encode(Saved(VERSION, experiment, view), enc_hook=set_aside)
+    text = msgspec.json.encode(Saved(VERSION, experiment, view), enc_hook=plain)
     head, *tails = msgspec.json.format(text, indent=2).split(b'"rows": []')
     yield head
     for table, tail in zip(tables, tails, strict=True):

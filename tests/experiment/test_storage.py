@@ -36,7 +36,7 @@ def test_the_sample_of_version_1_opens_whole_and_gives_its_numbers():
 def test_any_numbers_and_words_come_back_exactly(rows, words):
     data = Dataset(words + '"rows": []', (words,), "y", Values(rows))
     experiment = Experiment(Fit(data, holdout=data), title=words)
-    view = View(playhead=0.1, ranges={"rows": ((0, 1), (2, 3))})
+    view = View(playhead=np.float64(0.1), selected=np.intp(0), ranges={"rows": ((0, 1), (2, 3))})
     assert storage.decode(b"".join(storage.encode(experiment, view)), "file") == (experiment, view)
 
 

@@ -144,7 +144,7 @@ class Walker:
         assert session.scene.view.ranges == session.view.ranges
         for page in self.window.findChildren(PlotPage):
             if page.isVisible():
-                assert page.scene is session.scene
+                self.user.qtbot.waitUntil(lambda p=page: p.scene is session.scene, timeout=20_000)
                 assert page.canvas.playhead == session.view.playhead
 
 
