@@ -11,10 +11,7 @@ from gdstudio.data.table import Table, listed
 from gdstudio.diagnosis.checking.matching import DOUBLE, Match, match
 from gdstudio.diagnosis.checking.records import LOSS, Record, record_of
 from gdstudio.diagnosis.checking.tracing import Search
-from gdstudio.diagnosis.checking.trials import (
-    Suspect,
-    trial_of,
-)
+from gdstudio.diagnosis.checking.trials import Suspect, trial_of
 from gdstudio.errors import InputError
 from gdstudio.experiment.experiment import Experiment, History
 from gdstudio.experiment.study import Result, Study

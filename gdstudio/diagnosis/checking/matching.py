@@ -92,6 +92,7 @@ def _match(record: Record, trial: Trial, reading: Reading, error: float, rows: i
     # A twin that differs only by rounding shows how fast this run magnifies such errors.
     twin = yield from trial.run(start * (1 + 4 * error), last, 1 + 4 * error)
     ours, others = _entries(trial, run, reading, steps), []
+    # A start that is read from the file is rounded, so runs from beside it are right too.
     for shift in _shifts(np.nan_to_num(slack[0, :-1])) if reading.from_row else ():
         others.append((yield from trial.run(reading.to_own(reading.start + shift), last)))
 
@@ -116,6 +117,8 @@ def _match(record: Record, trial: Trial, reading: Reading, error: float, rows: i
             factors * ours[:, -2:], theirs[:, -1:], slack[:, -1:] + factors * allowed[:, -2:]
         )
     losses[:, 0, 1] |= steps[0] == 0  # the loss before the start is unknown
+    # Choose the factor and the lag under which the losses agree longest. A lag shows only beside
+    # parameters, and its first row agrees for free.
     reaches = _leading(losses.swapaxes(1, 2))[:, : 1 + bool(reading.params)]
     reaches[:, 1:] *= reaches[:, 1:] > 1
     which, lag = map(int, np.unravel_index(reaches.argmax(), reaches.shape))

@@ -8,13 +8,7 @@ import numpy as np
 from gdstudio.diagnosis.checking.matching import DOUBLE, HEAD, SINGLE, Match, match, misfit
 from gdstudio.diagnosis.checking.readings import Reading, readings_of
 from gdstudio.diagnosis.checking.records import Record
-from gdstudio.diagnosis.checking.trials import (
-    Suspect,
-    Trial,
-    at_rate,
-    rescaled,
-    suspects_of,
-)
+from gdstudio.diagnosis.checking.trials import Suspect, Trial, at_rate, rescaled, suspects_of
 from gdstudio.experiment.experiment import Experiment
 from gdstudio.experiment.study import Result
 from gdstudio.work import Work

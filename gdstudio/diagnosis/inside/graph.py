@@ -47,9 +47,9 @@ def graph_of(objective: Objective, point: Array, batch: Batch) -> Work[list[Node
             for i, (role, value, slope) in enumerate(outline(objective, point, block, share)):
                 data = not role.inputs and role.parameters is None
                 if objective.rows and value.ndim and (data or by_row & {*role.inputs}):
-                    by_row.add(i)
+                    by_row.add(i)  # an entry for each row: this block's join the earlier ones
                     shape, old = (rows, *(n for n in value.shape[1:] if n > 1)), nodes.get(i)
-                else:
+                else:  # the same shape for any rows: the blocks' weighted values add up
                     total, slopes = sums.get(i, (0.0, None))
                     slope = slope if slopes is None or slope is None else slope + slopes
                     shape, old, value = value.shape, None, total + share * value

@@ -1,7 +1,9 @@
 """One pass of the engine, with its plumbing folded away and its tensors named."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import count, dropwhile
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ _OPERATORS = {
     "add": "+", "subtract": "-", "multiply": "*", "matmul": "*", "divide": "/", "power": "^",
     "square": "^", "negative": "negate", "less": "<", "absolute": "abs", "maximum": "max",
 }  # fmt: skip
+_PLUMBING = ("", "reshape", "take")  # leaves, and operations that only move numbers
 _LONGEST_NAME = 14  # letters of an expression that can serve as its own name
 
 
@@ -45,77 +48,106 @@ class _Folded(NamedTuple):
     operations: int = 0
 
 
+class _Total(NamedTuple):
+    """The node that adds up or averages the rows' losses. Several operations are shown as one."""
+
+    node: Tensor
+    operation: str
+    of: Tensor
+
+
 def outline(objective: Objective, point: Array, batch: Batch, seed: float) -> list[Kept]:
     """The nodes worth showing, each after its inputs. `seed` is the loss's own gradient."""
-    theta, data = Tensor(point), [lift(part) for part in batch]
-    order, names, totals = _forward(objective, theta, data)
-    slopes = {node: slope.data for node, slope in backpropagate(order, lift(seed), [theta])}
-    whole, groups = slopes.get(theta, np.zeros_like(point)), _groups(objective)
-    work = [n for n in slopes if _operation(n) not in ("", "reshape", "take")]
-    layered = isinstance(objective, FitObjective) and isinstance(objective.model, Network)
-    grain = len(order) if layered else -(-len(work) // _MOST_OPERATIONS)
-    kept: list[Kept] = []
-    places: dict[str, int] = {}
-    unnamed = count(1)
-    folded: dict[Tensor, _Folded] = {}
+    return _Outliner(objective, point, batch, seed).kept
 
-    def keep(role: Role, value: Array, slope: Array | None, key: str, binds: int = ATOM) -> _Folded:
-        place = places.setdefault(key or str(len(kept)), len(kept))
-        if place == len(kept):
-            kept.append((role, value, slope))
-        elif role.inputs and (earlier := kept[place][2]) is not None and slope is not None:
-            kept[place] = (role, value, earlier + slope)  # Huber's loss works out the error twice
-        return _Folded(word(role.name, binds), (place,))
 
-    def parameters(taken: Indices) -> _Folded:
-        held = [
-            keep(Role(name, parameters=own), point[own], whole[own], "θ " + name)
-            for name, own in groups.items()
-            if (own == taken.flat[0]).any() or taken.size == len(point)
-        ]
-        piece = held[0].piece if len(held) == 1 else word("θ")
-        single = taken.size == 1 and not layered
-        places = tuple(part.inputs[0] for part in held)
-        return _Folded(word(objective.names[taken.flat[0]]) if single else piece, places)
+class _Outliner:
+    """Goes through the graph in order. A node is kept, or folded into the formulas of its users."""
 
-    def use(node: Tensor) -> _Folded:
-        """Data and parameters become nodes only when an operation first takes them."""
-        taken = None
-        source = node
-        while source not in folded and source.inputs:
-            taken = source.options[1] if _operation(source) == "take" else taken
-            source = source.inputs[0]
-        if source is theta:
-            return parameters(np.arange(len(point)) if taken is None else taken)
-        if source in folded or source not in names:
-            return folded.get(source) or _Folded(numeral(source.data.flat[0]))
-        name = names[source] + ("" if taken is None else str(taken.flat[0] + 1))  # one column
-        return keep(Role(name), node.data, None, "data " + name)
+    def __init__(self, objective: Objective, point: Array, batch: Batch, seed: float) -> None:
+        self.objective, self.theta, self.groups = objective, Tensor(point), _groups(objective)
+        order, self.names, self.total = _forward(objective, self.theta, [lift(p) for p in batch])
+        self.slopes = {n: slope.data for n, slope in backpropagate(order, lift(seed), [self.theta])}
+        self.layered = isinstance(objective, FitObjective) and isinstance(objective.model, Network)
+        # How many operations earn a node without a name. A network shows only its named ones.
+        work = sum(_operation(node) not in _PLUMBING for node in self.slopes)
+        self.grain = len(order) if self.layered else math.ceil(work / _MOST_OPERATIONS)
+        self.kept: list[Kept] = []
+        self.places: dict[str, int] = {}  # in `kept`, of the nodes that may be met again
+        self.folded: dict[Tensor, _Folded] = {}
+        self.unnamed = count(1)
+        for node in order:
+            if self.total and node is self.total.node:
+                self._visit(node, self.total.operation, [self.total.of])
+            elif _operation(node) not in _PLUMBING:
+                self._visit(node, _operation(node), node.inputs)
+            elif node in self.names and (node.inputs or node is order[-1]):
+                self._visit(node, "=", [node])  # such as a prediction that is just a parameter
 
-    for node in order:
-        operation, sources = totals.get(node) or (_operation(node), node.inputs)
-        if operation in ("", "reshape", "take"):
-            if node not in names or (not node.inputs and node is not order[-1]):
-                continue
-            operation, sources = "=", ()
-        operands = [use(source) for source in sources or [node]]
+    def _visit(self, node: Tensor, operation: str, sources: Sequence[Tensor]) -> None:
+        operands = [self._use(source) for source in sources]
         inputs = tuple(dict.fromkeys(i for operand in operands for i in operand.inputs))
         pieces = [operand.piece for operand in operands]
-        pieces += [word("2")] * (operation == "^" and len(pieces) == 1)
-        piece = combine(operation, *pieces) if sources else pieces[0]
+        if operation == "^" and len(pieces) == 1:  # the engine's square
+            pieces.append(word("2"))
+        piece = pieces[0] if operation == "=" else combine(operation, *pieces)
         text, size = plain(piece), 1 + sum(operand.operations for operand in operands)
-        inside_total = operation == "sum" and (sources[0],) in [each for _, each in totals.values()]
-        shown = node in slopes and size >= grain and not inside_total
         if not inputs:
-            folded[node] = _Folded(numeral(node.data.flat[0]))
-        elif node in names or node in totals or shown:
-            name = names.get(node) or (text if len(text) <= _LONGEST_NAME else f"u{next(unnamed)}")
+            self.folded[node] = _Folded(numeral(node.data.flat[0]))
+        elif self._shows(node, size):
+            given = self.names.get(node, "")
+            name = given or (text if len(text) <= _LONGEST_NAME else f"u{next(self.unnamed)}")
             role = Role(name, "" if name == text else text, operation, inputs)
-            binds = piece.binds if name == text else ATOM
-            folded[node] = keep(role, node.data, slopes.get(node), names.get(node, ""), binds)
+            place = self._keep((role, node.data, self.slopes.get(node)), given)
+            self.folded[node] = _Folded(word(name, piece.binds if name == text else ATOM), (place,))
         else:
-            folded[node] = _Folded(word(text, piece.binds), inputs, size)
-    return kept
+            self.folded[node] = _Folded(word(text, piece.binds), inputs, size)
+
+    def _shows(self, node: Tensor, operations: int) -> bool:
+        total = self.total
+        if node in self.names or (total and node is total.node):
+            return True
+        within_total = total and _operation(node) == "sum" and node.inputs[0] is total.of
+        return node in self.slopes and operations >= self.grain and not within_total
+
+    def _use(self, node: Tensor) -> _Folded:
+        """Data and parameters become nodes only when an operation first takes them."""
+        source, taken = node, None
+        while source not in self.folded and source.inputs:  # look through the plumbing
+            taken = source.options[1] if _operation(source) == "take" else taken
+            source = source.inputs[0]
+        if source is self.theta:
+            return self._parameters(np.arange(source.size) if taken is None else taken)
+        if source in self.folded:
+            return self.folded[source]
+        if source not in self.names:
+            return _Folded(numeral(source.data.flat[0]))
+        name = self.names[source] + ("" if taken is None else str(taken.flat[0] + 1))  # a column
+        return _Folded(word(name), (self._keep((Role(name), node.data, None), f"data {name}"),))
+
+    def _parameters(self, taken: Indices) -> _Folded:
+        point, first = self.theta.data, taken.flat[0]
+        slope = self.slopes.get(self.theta, np.zeros_like(point))
+        held = {
+            name: self._keep((Role(name, parameters=own), point[own], slope[own]), f"θ {name}")
+            for name, own in self.groups.items()
+            if (own == first).any() or taken.size == len(point)
+        }
+        if taken.size == 1 and not self.layered:
+            name = self.objective.names[first]
+        else:
+            name = next(iter(held)) if len(held) == 1 else "θ"
+        return _Folded(word(name), tuple(held.values()))
+
+    def _keep(self, node: Kept, key: str) -> int:
+        """Its place in `kept`. Nodes with the same key share one."""
+        role, value, slope = node
+        place = self.places.setdefault(key, len(self.kept)) if key else len(self.kept)
+        if place == len(self.kept):
+            self.kept.append(node)
+        elif role.inputs and (earlier := self.kept[place][2]) is not None and slope is not None:
+            self.kept[place] = (role, value, earlier + slope)  # Huber's loss finds the error twice
+        return place
 
 
 def _groups(objective: Objective) -> dict[str, Indices]:
@@ -137,11 +169,11 @@ def _groups(objective: Objective) -> dict[str, Indices]:
 
 def _forward(
     objective: Objective, theta: Tensor, batch: list[Tensor]
-) -> tuple[list[Tensor], dict[Tensor, str], dict[Tensor, tuple[str, tuple[Tensor]]]]:
-    """Every tensor in order, the names of some, and the one that averages or adds up the rows."""
+) -> tuple[list[Tensor], dict[Tensor, str], _Total | None]:
+    """Every tensor in order, the names of some, and the total over the rows if there are any."""
     if not isinstance(objective, FitObjective):
         order = in_order([objective.function(theta, *batch)])
-        return order, dict.fromkeys(batch, "noise") | {order[-1]: "loss"}, {}
+        return order, dict.fromkeys(batch, "noise") | {order[-1]: "loss"}, None
 
     function, seen = objective.function, list[Tensor]()
 
@@ -154,14 +186,19 @@ def _forward(
     )
     (prediction, each), (x, y, _) = seen, batch
     names = {x: "x", y: "y", prediction: "logit" if objective.classifies else "prediction"}
-    names |= {node: "error" for node in order if node.inputs == (prediction, y)}
+    names |= {node: "error" for node in order if _same(node.inputs, (prediction, y))}
     if isinstance(objective.model, Network):
         layers = [n for n in order if _operation(n) in ("tanh", "max")]
         names |= {node: f"layer {n}" for n, node in enumerate(layers, 1)}
     names |= {each: "error²" if function.loss.squared else "row loss", order[-1]: "loss"}
-    later = order[order.index(each) + 1 :]
+    later = list(dropwhile(lambda node: node is not each, order))[1:]
     total = next(n for n in later if _operation(n) in ("*", "/") and not n.constant)
-    return order, names, {total: ("sum" if function.loss.summed else "mean", (each,))}
+    return order, names, _Total(total, "sum" if function.loss.summed else "mean", each)
+
+
+def _same(some: Sequence[Tensor], others: Sequence[Tensor]) -> bool:
+    """The very same nodes, where == would compare their numbers."""
+    return list(map(id, some)) == list(map(id, others))
 
 
 def _operation(tensor: Tensor) -> str:

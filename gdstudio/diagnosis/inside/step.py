@@ -98,20 +98,12 @@ def step_of(run: Trajectory, number: int, chosen: int = 0) -> Work[Step]:
         if isinstance(stepper, Replayer):
             values, later = stepper.values(carry) | {"loss": loss}, stepper.values(carried)
             state = {n: (values[n][chosen], later[n][chosen]) for n in stepper.state}
-            left_over = values.get("stale", left_over)
-            if state.keys() & {"velocity", "m", "stale"}:
-                coasting = _apply(stepper, values | {"g": np.zeros_like(before)})[-1]["theta"]
-                coasting = coasting - before
+            left_over, coasting = values.get("stale", left_over), _coasting(stepper, values, before)
             values["g"] = gradient
             if stepper.update.one_by_one:  # the parameters before this one have already moved
                 values["theta"] = np.append(after[:chosen], before[chosen:])
                 values["loss"], values["g"] = objective.slope(values["theta"], batch)
-            stages = [
-                {name: float(v[chosen] if v.ndim else v) for name, v in stage.items()}
-                for stage in _apply(stepper, values)
-            ]
-            for i, line in enumerate(stepper.update.lines):
-                worked.append(Worked(line, stages[i], stages[i + 1][line.target]))
+            worked = _worked(stepper, values, chosen)
     return Step(
         objective=objective,
         training=stepper.training,
@@ -132,6 +124,21 @@ def step_of(run: Trajectory, number: int, chosen: int = 0) -> Work[Step]:
         evaluations=1 if stretch.evaluations is None else int(stretch.evaluations[0]),
         reached=float(objective.loss(after, batch)),
     )
+
+
+def _coasting(stepper: Replayer, values: dict[str, Array], before: Array) -> Array | None:
+    if not stepper.state.keys() & {"velocity", "m", "stale"}:
+        return None
+    return _apply(stepper, values | {"g": np.zeros_like(before)})[-1]["theta"] - before
+
+
+def _worked(stepper: Replayer, values: dict[str, Array], chosen: int) -> list[Worked]:
+    stages = [
+        {name: float(value[chosen] if value.ndim else value) for name, value in stage.items()}
+        for stage in _apply(stepper, values)
+    ]
+    lines = enumerate(stepper.update.lines)
+    return [Worked(line, stages[i], stages[i + 1][line.target]) for i, line in lines]
 
 
 def _apply(stepper: Replayer, values: dict[str, Array]) -> list[dict[str, Array]]:
