@@ -16,6 +16,7 @@ def in_order(results: Iterable[Tensor]) -> list[Tensor]:
     """
     order: list[Tensor] = []
     seen: set[Tensor] = set()
+    # A node is met twice: first to queue its inputs, and again once they are done.
     stack = [(node, False) for node in results][::-1]
     while stack:
         node, inputs_done = stack.pop()
@@ -31,9 +32,15 @@ def in_order(results: Iterable[Tensor]) -> list[Tensor]:
 def backpropagate(
     order: list[Tensor], seed: Tensor, sources: Iterable[Tensor]
 ) -> Iterator[tuple[Tensor, Tensor]]:
-    """Yield each node with its gradient, from the last of `order` back to the `sources`."""
-    on_the_way = set(sources)
-    on_the_way.update(node for node in order if not on_the_way.isdisjoint(node.inputs))
+    """Yield each node with its gradient, from the last of `order` back to the `sources`.
+
+    `seed` is the last node's own gradient. A node that was used several times gets a share from
+    each use, and its gradient is their sum.
+    """
+    on_the_way = set(sources)  # no gradient is wanted for the data, so none is computed
+    for node in order:
+        if not on_the_way.isdisjoint(node.inputs):
+            on_the_way.add(node)
 
     arriving = {order[-1]: seed}
     for node in reversed(order):

@@ -30,8 +30,16 @@ class Operation:
     on_floats: str  # a Python expression over `math`; empty unless it works element by element
     rules: tuple[Rule | None, ...]  # one for each input; None where no gradient flows
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copied or pickled graph refers to the table, since lambdas cannot be pickled."""
+        return _look_up, (self.name,)
+
 
 OPERATIONS: dict[str, Operation] = {}
+
+
+def _look_up(name: str) -> Operation:
+    return OPERATIONS[name]
 
 
 def define(name: str, on_arrays: Callable[..., Any], on_floats: str, *rules: Rule | None) -> None:

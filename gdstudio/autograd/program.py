@@ -1,12 +1,21 @@
-"""Turning a traced graph into the text of one flat Python function.
+"""Turning a traced graph into straight lines of Python, without dead or repeated work.
 
-The text is made from the graph alone: operations from the table, names made up here, and the
-`repr` of floats. Nothing that a user typed reaches it.
+For w*x + b, where w is a pair and x and b are numbers, the lines are:
+
+    v0_0, v0_1 = a0
+    v1 = v0_0 * a1
+    v2 = v0_1 * a1
+    v3 = v1 + a2
+    v4 = v2 + a2
+    v5 = (v3, v4,)
+
+They are made from the graph alone: operations from the table, names made up here, and the `repr`
+of floats. Nothing that a user typed reaches them.
 """
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,11 +25,20 @@ from gdstudio.autograd.tensor import Tensor
 
 # A NumPy call costs as much as some 25 float operations, so small tensors are faster written out.
 UNROLL_LIMIT = 24
-_SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
 
 
 def is_small(shape: Shape) -> bool:
     return math.prod(shape) <= UNROLL_LIMIT
+
+
+class Line(NamedTuple):
+    targets: list[str]
+    expression: str
+    reads: Sequence[str]
+    ufunc: str = ""  # the operation, if it is one that gives its result memory of its own
+
+    def __str__(self) -> str:
+        return f"{', '.join(self.targets)} = {self.expression}"
 
 
 class Scalar:
@@ -45,94 +63,49 @@ class Scalar:
 
 
 class Program:
-    """Writes a graph line by line. A node becomes Scalars if it is small, or else one array.
+    """The `lines` that compute `results` from `arguments`, with `names` as their globals.
+
+    A node becomes Scalars if it is small, or else one array.
 
     With `many`, a value either is shared or has further leading axes, the same for all values, with
     an entry for each run. With `floats`, Scalars are computed by Python's own arithmetic, which is
     fast but raises on overflow.
     """
 
-    def __init__(self, *, many: bool, floats: bool) -> None:
+    def __init__(
+        self,
+        inputs: Sequence[Tensor],
+        outputs: Sequence[Tensor],
+        *,
+        many: bool = False,
+        floats: bool = False,
+    ) -> None:
         self.many, self.floats = many, floats
         self.names: dict[str, Any] = {**FLOAT_NAMES, "np": np, "gather": gather}
         self.names.update({name: op.on_arrays for name, op in OPERATIONS.items()})
-        self._lines: dict[str, tuple[list[str], Sequence[str]]] = {}  # expression: targets, reads
+        self._written: dict[str, Line] = {}  # by expression, so that none is written twice
         self._scalars: dict[Tensor, Any] = {}  # an object array of Scalars in the node's shape
         self._arrays: dict[Tensor, str] = {}
         self._fixed: set[Tensor] = set()  # nodes that no input affects
-        self._made_by: dict[str, Operation] = {}  # for Scalars whose memory is theirs alone
 
-    def write(self, inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> str:
-        """The source of `def replay(...)`, to be run with `names` as its globals."""
-        arguments, body, results = self._body(inputs, outputs)
-        lines = [text for text, _, _ in body] + [f"return {', '.join(results)},"]
-        return "\n    ".join([f"def replay({', '.join(arguments)}):", *lines])
-
-    def write_loop(
-        self, inputs: Sequence[Tensor], outputs: Sequence[Tensor], carried: int, fixed: int
-    ) -> str:
-        """The same as a loop, for `Replay.scan`. It returns early if Python's floats raise."""
-        arguments, body, results = self._body(inputs, outputs)
-        carry, each = arguments[:carried], arguments[carried + fixed :]
-        changing, before, within = {*carry, *each}, list[str](), list[str]()
-        for text, targets, reads in body:  # what is the same on every turn is computed once
-            varies = not changing.isdisjoint(reads)
-            changing.update(targets * varies)
-            (within if varies else before).append(text)
-        within.append(f"keep(({', '.join(results[:-carried])}, {carry[0]}))")
-        within.append(f"{', '.join(carry)}, = {', '.join(results[-carried:])},")
-        return "\n".join(
-            [
-                f"def replay(keep, turns, {', '.join(arguments[: carried + fixed])}):",
-                "  try:",
-                *(f"    {text}" for text in before),
-                f"    for [{', '.join(each)}] in turns:",
-                *(f"      {text}" for text in within),
-                "  except (ArithmeticError, ValueError): pass",
-                f"  return {', '.join(carry)},",
-            ]
-        )
-
-    def _body(
-        self, inputs: Sequence[Tensor], outputs: Sequence[Tensor]
-    ) -> tuple[list[str], list[tuple[str, list[str], Sequence[str]]], list[str]]:
-        """The arguments' names; each line with what it sets and reads; the results' names."""
-        arguments = [f"a{i}" for i in range(len(inputs))]
-        for node, name in zip(inputs, arguments, strict=True):
-            if not node.ndim:
-                self._scalars[node] = self._arrange([name], ())
-            elif is_small(node.shape):
-                self._unpack(node, name)
-            else:
-                self._arrays[node] = name
+        self.arguments = [f"a{i}" for i in range(len(inputs))]
+        for node, name in zip(inputs, self.arguments, strict=True):
+            self._receive(node, name)
         for node in in_order(outputs):
             if node not in self._scalars and node not in self._arrays:
                 self._compute(node)
-        results = [self._pack(node) for node in outputs]
-
-        # Walking backwards from the results drops every line that nothing reads.
-        needed, body = set(results), list[tuple[str, list[str], Sequence[str]]]()
-        for expression, (targets, reads) in reversed(self._lines.items()):
-            if not needed.isdisjoint(targets):
-                # Many runs make large arrays: freeing each after its last use keeps them in cache.
-                done = [n for n in dict.fromkeys(reads) if n not in needed and n[0] == "v"]
-                if self.many and done:
-                    body.append((f"del {', '.join(done)}", [], done))
-                needed.update(reads)
-                line = self.many and self._in_place(targets[0], reads, done)
-                body.append((line or f"{', '.join(targets)} = {expression}", targets, reads))
+        self.results = [self._pack(node) for node in outputs]
+        self.lines = _needed_for(self.results, list(self._written.values()))
         # Scalars refer to this object. Dropping them leaves no cycle for the collector to find.
         self._scalars.clear()
-        return arguments, body[::-1], results
 
-    def _in_place(self, target: str, reads: Sequence[str], done: Sequence[str]) -> str:
-        """Arithmetic that overwrites an operand at its last use, or "" if there is no such way."""
-        operation = self._made_by.get(target)
-        if sign := operation and _SIGNS.get(operation.name):
-            for spent, other in (reads, reads[::-1]) if sign in "+*" else (reads,):
-                if spent in done and spent in self._made_by:
-                    return f"{target} = {spent}; {target} {sign}= {other}"
-        return ""
+    def _receive(self, node: Tensor, name: str) -> None:
+        if not node.ndim:
+            self._scalars[node] = self._arrange([name], ())
+        elif is_small(node.shape):
+            self._unpack(node, name, name)
+        else:
+            self._arrays[node] = name
 
     def _compute(self, node: Tensor) -> None:
         operation = node.operation
@@ -155,10 +128,9 @@ class Program:
             self._arrays[node] = self._line(call, reads)
 
     def _unrolls(self, node: Tensor) -> bool:
-        parts = (node, *node.inputs)
-        if node.operation is OPERATIONS["matmul"]:
+        if node.operation is OPERATIONS["matmul"]:  # what counts is the number of products
             return is_small((*node.shape, node.inputs[0].shape[-1]))
-        return all(is_small(part.shape) for part in parts)
+        return all(is_small(part.shape) for part in (node, *node.inputs))
 
     def _unchanged_input(self, node: Tensor) -> Tensor | None:
         """The x of a large x * 1, which the derivative of a sum leaves behind."""
@@ -171,22 +143,20 @@ class Program:
     def _scalar(self, operation: Operation, *elements: Any) -> Scalar:
         texts = [_text(element) for element in elements]
         neutral = {"add": "0.0", "multiply": "1.0"}.get(operation.name)
-        if neutral in texts:
+        if neutral in texts:  # the chain rule leaves many an x + 0 and x * 1
             texts.remove(neutral)
             return Scalar(texts[0], self._scalar)
         if self.floats:
             expression = operation.on_floats.format(*texts)
         else:
             expression = f"{operation.name}({', '.join(texts)})"
-        name = self._line(expression, texts)
-        if isinstance(operation.on_arrays, np.ufunc):
-            self._made_by[name] = operation
-        return Scalar(name, self._scalar)
+        ufunc = operation.name if isinstance(operation.on_arrays, np.ufunc) else ""
+        return Scalar(self._line(expression, texts, ufunc), self._scalar)
 
-    def _line(self, expression: str, reads: Sequence[str]) -> str:
+    def _line(self, expression: str, reads: Sequence[str], ufunc: str = "") -> str:
         """Name an expression. Asking for the same one again costs nothing."""
-        targets, _ = self._lines.setdefault(expression, ([f"v{len(self._lines)}"], reads))
-        return targets[0]
+        line = Line([f"v{len(self._written)}"], expression, reads, ufunc)
+        return self._written.setdefault(expression, line).targets[0]
 
     def _hold(self, value: Any) -> str:
         """Name a value that is fixed for the life of the program."""
@@ -196,18 +166,12 @@ class Program:
         self.names[name] = value
         return name
 
-    def _unpack(self, node: Tensor, name: str, *, from_array: bool = False) -> None:
-        """Give each element of the flat sequence, or the array, called `name` a name of its own."""
-        size = node.data.size
-        if not from_array:
-            flat = name
-        elif self.many:
-            flat = f"np.moveaxis(reshape({name}, {node.shape}, ({size},)), -1, 0)"
-        else:
-            flat = f"{name}.ravel().tolist()"
-        fresh = [f"v{len(self._lines)}_{i}" for i in range(size)]
-        texts, _ = self._lines.setdefault(flat if size > 1 else f"{flat}[0]", (fresh, [name]))
-        self._scalars[node] = self._arrange(texts, node.shape)
+    def _unpack(self, node: Tensor, flat: str, source: str) -> None:
+        """Name each element of `flat`, a sequence that is made from the value called `source`."""
+        names = [f"v{len(self._written)}_{i}" for i in range(node.size)]
+        line = Line(names, flat if node.size > 1 else f"{flat}[0]", [source])
+        line = self._written.setdefault(line.expression, line)
+        self._scalars[node] = self._arrange(line.targets, node.shape)
 
     def _arrange(self, texts: Sequence[str], shape: Shape) -> Any:
         return np.array([Scalar(text, self._scalar) for text in texts], object).reshape(shape)
@@ -218,7 +182,12 @@ class Program:
                 literals = [_text(value) for value in node.data.flat]
                 self._scalars[node] = self._arrange(literals, node.shape)
             else:
-                self._unpack(node, self._arrays[node], from_array=True)
+                array = self._arrays[node]
+                if self.many:
+                    flat = f"np.moveaxis(reshape({array}, {node.shape}, ({node.size},)), -1, 0)"
+                else:
+                    flat = f"{array}.ravel().tolist()"
+                self._unpack(node, flat, array)
         return self._scalars[node]
 
     def _as_array(self, node: Tensor) -> str:
@@ -245,10 +214,21 @@ class Program:
         return name
 
     def _pack(self, node: Tensor) -> str:
+        """A result takes the form of an argument, so that it can be passed straight back in."""
         if not is_small(node.shape):
             return self._as_array(node)
         texts = [_text(element) for element in self._as_scalars(node).flat]
         return self._line(f"({', '.join(texts)}{',' if node.ndim else ''})", texts)
+
+
+def _needed_for(results: Sequence[str], lines: Sequence[Line]) -> list[Line]:
+    """Walking backwards from the results drops every line that nothing reads."""
+    needed, kept = set(results), []
+    for line in reversed(lines):
+        if not needed.isdisjoint(line.targets):
+            needed.update(line.reads)
+            kept.append(line)
+    return kept[::-1]
 
 
 def _text(element: Any) -> str:
@@ -259,5 +239,6 @@ def _text(element: Any) -> str:
 
 
 def gather(elements: Sequence[Any], shape: Shape) -> Any:
+    """One array from a small tensor's elements, each of them shared or an array over the runs."""
     joined = np.stack(np.broadcast_arrays(*elements), axis=-1)
     return joined.reshape(joined.shape[:-1] + shape)

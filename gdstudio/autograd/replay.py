@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from gdstudio.arrays import Array, Indices
 from gdstudio.autograd.operations import Shape
 from gdstudio.autograd.program import Program, gather, is_small
+from gdstudio.autograd.source import Compiled, function_of, loop_of
 from gdstudio.autograd.tensor import Tensor
 
 Packed = Any  # a float, a flat sequence of floats for a small tensor, or an array for a large one
-Compiled = Callable[..., tuple[Packed, ...]]
 
 
 def pack(value: ArrayLike) -> Packed:
@@ -90,16 +90,17 @@ class Replay:
         Gives each turn's other results, followed by the first value that it was carried, and the
         final carry. This is a loop written into the program, so it spares the cost of the calls.
         """
-        count, _ = split = len(carry), len(fixed)
+        carried = len(carry)
+        split = carried, len(fixed)
         if split not in self._loops:
-            self._loops[split] = self._compile(Program.write_loop, *split, floats=True)
+            self._loops[split] = loop_of(Program(self._inputs, self._outputs, floats=True), *split)
         kept: list[tuple[Packed, ...]] = []
         while len(kept) < len(turns):
             carry = self._loops[split](kept.append, turns[len(kept) :], *carry, *fixed)
-            if len(kept) < len(turns):
+            if len(kept) < len(turns):  # the loop stopped at a turn in which floats raised
                 results = self._with_care(*carry, *fixed, *turns[len(kept)])
-                kept.append((*results[:-count], carry[0]))
-                carry = results[-count:]
+                kept.append((*results[:-carried], carry[0]))
+                carry = results[-carried:]
         return kept, carry
 
     def _with_care(self, *arguments: Packed) -> tuple[Packed, ...]:
@@ -123,20 +124,12 @@ class Replay:
     @cached_property
     def packed(self) -> Compiled:
         """`many` on values from `pack_runs`. Its results can be passed straight back in."""
-        return self._compile(Program.write, many=True)
+        return function_of(Program(self._inputs, self._outputs, many=True))
 
     @cached_property
     def _on_floats(self) -> Compiled:
-        return self._compile(Program.write, floats=True)
+        return function_of(Program(self._inputs, self._outputs, floats=True))
 
     @cached_property
     def _on_numpy(self) -> Compiled:
-        return self._compile(Program.write)
-
-    def _compile(
-        self, write: Callable[..., str], *counts: int, many: bool = False, floats: bool = False
-    ) -> Compiled:
-        program = Program(many=many, floats=floats)
-        exec(write(program, self._inputs, self._outputs, *counts), program.names)
-        function: Compiled = program.names.pop("replay")
-        return function
+        return function_of(Program(self._inputs, self._outputs))

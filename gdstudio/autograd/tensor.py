@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from gdstudio.arrays import Array, Indices
 from gdstudio.autograd.backward import backpropagate, in_order
 from gdstudio.autograd.operations import OPERATIONS, Operation, Rule, Shape
+from gdstudio.autograd.slips import check_differentiable, real_numbers
 
 Operand: TypeAlias = "Tensor | ArrayLike"
 Axes = int | tuple[int, ...] | None
@@ -29,26 +30,42 @@ def _reflected(name: str) -> Callable[[Tensor, Operand], Tensor]:
     return lambda x, y: apply(name, y, x)
 
 
+def _augmented(name: str, sign: str) -> Callable[[Tensor, Operand], Tensor]:
+    """`total += x` makes a new node, as a graph needs. So it cannot update a parameter."""
+
+    def method(x: Tensor, y: Operand) -> Tensor:
+        if x._grad is not None and not x.inputs and lift(y).constant:
+            raise TypeError(
+                f"p {sign} ... would make a new Tensor, and leave the parameter as it was. "
+                f"Write p.data {sign} ... instead."
+            )
+        return apply(name, x, y)
+
+    return method
+
+
 class Tensor:
     """A float64 array `data`, and `grad`, into which `backward()` adds a gradient."""
 
-    __slots__ = ("_data", "_grad", "constant", "inputs", "operation", "options")
+    __slots__ = ("_data", "_grad", "_read", "constant", "inputs", "operation", "options")
 
-    def __init__(self, data: ArrayLike, *, constant: bool = False) -> None:
-        self._data: Array = np.array(data, dtype=np.float64)
+    def __init__(self, data: Operand, *, constant: bool = False) -> None:
+        self._data: Array = np.array(_numbers(data))  # a copy: updates spare the caller's array
         self._grad: Array | None = None
         self.constant = constant  # true of plain numbers and arrays, which need no gradient
+        # How it was computed. `apply` fills these in, and a leaf has none.
         self.operation: Operation | None = None
         self.inputs: tuple[Tensor, ...] = ()
-        self.options: tuple[Any, ...] = ()
+        self.options: tuple[Any, ...] = ()  # what the operation takes besides Tensors, such as axes
+        self._read: Sequence[Array] = ()  # the inputs' arrays at the time
 
     @property
     def data(self) -> Array:
         return self._data
 
     @data.setter
-    def data(self, value: ArrayLike) -> None:
-        self._data = np.asarray(value, dtype=np.float64)
+    def data(self, value: Operand) -> None:
+        self._data = _numbers(value).view()  # a new object even after -=, which `outdated` sees
 
     @property
     def grad(self) -> Array:
@@ -57,8 +74,8 @@ class Tensor:
         return self._grad
 
     @grad.setter
-    def grad(self, value: ArrayLike | None) -> None:
-        self._grad = None if value is None else np.asarray(value, dtype=np.float64)
+    def grad(self, value: Operand | None) -> None:
+        self._grad = None if value is None else np.full(self.shape, _numbers(value))
 
     @property
     def shape(self) -> Shape:
@@ -69,15 +86,31 @@ class Tensor:
         return self._data.ndim
 
     @property
+    def size(self) -> int:
+        return self._data.size
+
+    @property
     def rules(self) -> tuple[Rule | None, ...]:
         return self.operation.rules if self.operation else ()
+
+    @property
+    def outdated(self) -> bool:
+        """Whether an input has been given other data since this was computed."""
+        for source, array in zip(self.inputs, self._read):  # noqa: B905, SIM110 - a loop is faster
+            if source._data is not array:
+                return True
+        return False
 
     def backward(self) -> None:
         """Add this value's gradient to the `grad` of every Tensor it was computed from."""
         order = in_order([self])
+        check_differentiable(self, order)
         variables = [node for node in order if not node.constant]
-        for node, gradient in backpropagate(order, _seed(self), variables):
-            node.grad = node.grad + gradient.data
+        for node, gradient in backpropagate(order, lift(np.ones(self.shape)), variables):
+            earlier = 0.0 if node._grad is None else node._grad
+            node._grad = np.asarray(earlier + gradient.data)
+
+    # Leaving the graph
 
     def detach(self) -> Tensor:
         """The same numbers with no history, so that no gradient flows back through them."""
@@ -87,6 +120,16 @@ class Tensor:
         return self._data.item()
 
     __float__ = item
+
+    def __round__(self, digits: int | None = None) -> float:
+        return round(self.item(), digits)
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec else repr(self)
+
+    def __copy__(self) -> Tensor:
+        """With numbers of its own, so that it keeps a parameter's value through later updates."""
+        return self * 1 if self.inputs else Tensor(self, constant=self.constant)
 
     def __bool__(self) -> bool:
         return bool(self._data)
@@ -107,6 +150,8 @@ class Tensor:
     __mul__, __rmul__ = _binary("multiply"), _reflected("multiply")
     __truediv__, __rtruediv__ = _binary("divide"), _reflected("divide")
     __rpow__ = _reflected("power")
+    __iadd__, __isub__ = _augmented("add", "+="), _augmented("subtract", "-=")
+    __imul__, __itruediv__ = _augmented("multiply", "*="), _augmented("divide", "/=")
     __lt__, __gt__, equals = _binary("less"), _reflected("less"), _binary("equal")
     __neg__, __abs__, abs = _unary("negative"), _unary("absolute"), _unary("absolute")
     sqrt, exp, log = _unary("sqrt"), _unary("exp"), _unary("log")
@@ -115,6 +160,17 @@ class Tensor:
     sinh, cosh, tanh = _unary("sinh"), _unary("cosh"), _unary("tanh")
     sigmoid, softplus = _unary("sigmoid"), _unary("softplus")
     sign, floor = _unary("sign"), _unary("floor")
+
+    __hash__ = object.__hash__  # sets and dicts still tell nodes apart by identity
+
+    def __eq__(self, other: Any) -> Any:
+        return self.equals(other) if isinstance(other, _COMPARABLE) else NotImplemented
+
+    def __ne__(self, other: Any) -> Any:
+        return 1 - self.equals(other) if isinstance(other, _COMPARABLE) else NotImplemented
+
+    def __pos__(self) -> Tensor:
+        return self
 
     def __le__(self, other: Operand) -> Tensor:
         return (self < other) + self.equals(other)
@@ -150,17 +206,22 @@ class Tensor:
     def __rmatmul__(self, other: Operand) -> Tensor:
         return lift(other) @ self
 
-    def sum(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
-        axes = normalize_axis_tuple(range(self.ndim) if axis is None else axis, self.ndim)
+    def sum(self, axis: Axes = None, keepdims: bool = False, **from_numpy: None) -> Tensor:
+        """`np.sum(tensor)` calls this, and passes `dtype` and `out` as None."""
+        for name, value in from_numpy.items():
+            if value is not None:
+                raise TypeError(f"A Tensor's sum and mean take axis and keepdims, not {name}.")
+        axes = range(self.ndim) if axis is None else normalize_axis_tuple(axis, self.ndim)
         if not axes:
             return self
+        # The operation counts axes from the right and keeps them, so its gradient broadcasts back.
         total = apply("sum", self, options=(tuple(a - self.ndim for a in axes),))
         kept = tuple(length for a, length in enumerate(self.shape) if a not in axes)
         return total if keepdims else total.reshape(kept)
 
-    def mean(self, axis: Axes = None, keepdims: bool = False) -> Tensor:
-        total = self.sum(axis, keepdims)
-        return total / (self._data.size / total.data.size)
+    def mean(self, axis: Axes = None, keepdims: bool = False, **from_numpy: None) -> Tensor:
+        total = self.sum(axis, keepdims, **from_numpy)
+        return total / (self.size / total.size)
 
     def reshape(self, *shape: Any) -> Tensor:
         new = self._data.reshape(*shape).shape
@@ -178,9 +239,11 @@ class Tensor:
         return flipped
 
     def __getitem__(self, key: Any) -> Tensor:
-        size = self._data.size
-        positions = np.asarray(np.arange(size).reshape(self.shape)[key])
-        return apply("take", self.reshape(-1), options=(size, positions))
+        if isinstance(key, Tensor):  # its ones and zeros could be truths or positions
+            raise IndexError("Index with a NumPy array rather than a Tensor, as in t[t.data > 0].")
+        # NumPy picks the positions, so every kind of index works, with one rule for them all.
+        positions = np.asarray(np.arange(self.size).reshape(self.shape)[key])
+        return apply("take", self.reshape(-1), options=(self.size, positions))
 
     def place(self, size: int, positions: Indices) -> Tensor:
         """The reverse of indexing: a vector of zeros with these values added at `positions`."""
@@ -189,11 +252,19 @@ class Tensor:
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Operand, **more: Any) -> Any:
         """NumPy calls this for `array * tensor` and for `np.exp(tensor)`."""
         name = ufunc.__name__
-        if method != "__call__" or more:
-            return NotImplemented
-        if name in _COMPOSED:
-            return _COMPOSED[name](*map(lift, inputs))
-        return apply(name, *inputs) if name in OPERATIONS else NotImplemented
+        if method == "__call__" and not more:
+            if name in _COMPOSED:
+                return _COMPOSED[name](*map(lift, inputs))
+            if name in OPERATIONS:
+                return apply(name, *inputs)
+        raise TypeError(
+            f"NumPy's {name} has no gradient when used this way. Use the Tensor's own operations, "
+            "or its .data where no gradient is needed. An array cannot take a Tensor in place."
+        )
+
+
+def _numbers(value: Operand) -> Array:
+    return value.detach().data if isinstance(value, Tensor) else real_numbers(value)
 
 
 def lift(value: Operand) -> Tensor:
@@ -203,11 +274,13 @@ def lift(value: Operand) -> Tensor:
 def apply(name: str, *operands: Operand, options: tuple[Any, ...] = ()) -> Tensor:
     """Compute one operation, and record it as a node of the graph."""
     operation = OPERATIONS[name]
-    inputs = tuple([lift(operand) for operand in operands])
+    inputs, arrays, constant = tuple(map(lift, operands)), [], True
+    for source in inputs:
+        arrays.append(source._data)
+        constant = constant and source.constant
     node = Tensor.__new__(Tensor)  # skips the copy that protects a caller's own array
-    node._data = np.asarray(operation.on_arrays(*[x._data for x in inputs], *options))
-    node._grad = None
-    node.constant = all([x.constant for x in inputs])  # noqa: C419 - a list is faster here
+    node._data = np.asarray(operation.on_arrays(*arrays, *options))
+    node._grad, node._read, node.constant = None, arrays, constant
     node.operation, node.inputs, node.options = operation, inputs, options
     return node
 
@@ -227,39 +300,22 @@ def minimum(x: Operand, y: Operand) -> Tensor:
 def stack(parts: Sequence[Operand]) -> Tensor:
     """Join values of one shape along a new first axis."""
     first, *rest = map(lift, parts)
-    slots = np.arange(len(parts) * first.data.size).reshape(len(parts), *first.shape)
+    if other := {part.shape for part in rest} - {first.shape}:
+        raise ValueError(f"stack joins values of one shape, not {first.shape} and {min(other)}.")
+    slots = np.arange(len(parts) * first.size).reshape(len(parts), *first.shape)
     total = first.place(slots.size, slots[0, ...])
     for i, part in enumerate(rest, 1):
         total = total + part.place(slots.size, slots[i, ...])
     return total.reshape(slots.shape)
 
 
+_COMPARABLE = (Tensor, int, float, list, tuple, np.ndarray, np.generic)
+# NumPy's functions that are made of several operations.
 _COMPOSED: dict[str, Callable[..., Tensor]] = {
     "matmul": Tensor.__matmul__,
     "minimum": minimum,
+    "not_equal": Tensor.__ne__,
     "greater": Tensor.__gt__,
     "greater_equal": Tensor.__ge__,
     "less_equal": Tensor.__le__,
 }
-
-
-def _seed(result: Tensor) -> Tensor:
-    if result.data.size != 1:
-        raise ValueError(
-            f"A gradient starts from one number, not from shape {result.shape}. "
-            "Take its .sum() or .mean() first."
-        )
-    return lift(np.ones(result.shape))
-
-
-def gradients(result: Tensor, sources: Sequence[Tensor]) -> list[Tensor]:
-    """The gradient of `result` for each source, as Tensors that can be differentiated again."""
-    found = dict(backpropagate(in_order([result]), _seed(result), sources))
-    return [found[s] if s in found else lift(np.zeros(s.shape)) for s in sources]
-
-
-def hessian(result: Tensor, sources: Sequence[Tensor]) -> Array:
-    """The exact second derivatives of `result`, over the elements of the sources in order."""
-    slopes = [slope for gradient in gradients(result, sources) for slope in gradient.reshape(-1)]
-    rows = [[second.data.ravel() for second in gradients(slope, sources)] for slope in slopes]
-    return np.array([np.concatenate(row) for row in rows])

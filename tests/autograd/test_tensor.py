@@ -1,9 +1,11 @@
+import copy
 import gc
+import pickle
 
 import numpy as np
 import pytest
 
-from gdstudio.autograd import Tensor, hessian
+from gdstudio.autograd import Tensor, gradients, hessian, stack
 
 
 def test_a_learners_own_loop_matches_pytorch():
@@ -79,3 +81,83 @@ def test_no_gradient_flows_through_a_detached_value():
 def test_backward_from_an_array_says_what_to_do():
     with pytest.raises(ValueError, match=r"\.mean\(\)"):
         Tensor([1.0, 2.0]).backward()
+
+
+@pytest.mark.parametrize("total", [sum, np.sum, lambda t: 3 * np.mean(t, axis=0)])
+def test_the_sums_of_python_and_numpy_keep_the_gradient(total):
+    x = Tensor([1.0, 2.0, 3.0])
+    total(x**2).backward()
+    np.testing.assert_allclose(x.grad, [2, 4, 6])
+
+
+def test_a_total_is_built_up_with_augmented_assignment():
+    w, total = Tensor(3.0), Tensor(0.0)
+    for x in (1.0, 2.0):
+        total += w * x
+    total /= 2
+    total.backward()
+    assert (total.item(), w.grad) == (4.5, 1.5)
+
+
+def test_equality_compares_numbers_while_sets_tell_nodes_apart():
+    predicted, labels = Tensor([0.2, 0.7, 0.9, 0.6]) > 0.5, np.array([0, 1, 1, 0])
+    assert (predicted == labels).mean().item() == 0.75
+    assert (labels != predicted).data.tolist() == [0, 0, 0, 1]
+    assert Tensor(1.0) == 1 and not Tensor(1.0) != Tensor(1.0)  # noqa: SIM202
+    assert len({Tensor(1.0), Tensor(1.0)}) == 2
+
+
+def test_one_number_is_formatted_and_rounded_like_a_float():
+    loss = Tensor(2.0) / 3
+    assert (f"{loss:.3f}", round(loss, 1), f"{Tensor(1.5)}") == ("0.667", 0.7, "Tensor(1.5)")
+
+
+@pytest.mark.parametrize("twin", [copy.deepcopy, lambda graph: pickle.loads(pickle.dumps(graph))])
+def test_a_copied_graph_is_differentiated_apart_from_its_original(twin):
+    w = Tensor([1.0, 2.0])
+    other, loss = twin((w, (w[::-1] ** 3).sum()))
+    loss.backward()
+    assert (other.grad.tolist(), w.grad.tolist()) == ([3, 12], [0, 0])
+
+
+def test_a_copy_keeps_a_parameters_value_through_an_update():
+    w = Tensor([1.0, 2.0])
+    best = copy.copy(w)
+    w.data -= 1
+    assert best.data.tolist() == [1, 2]
+
+
+def test_an_update_that_would_miss_the_parameter_is_refused():
+    p = Tensor(2.0)
+    (p * p).backward()
+    with pytest.raises(TypeError, match=r"p\.data -="):
+        p -= 0.1 * p.grad
+
+
+def test_a_loss_from_before_an_update_gives_no_gradient():
+    w = Tensor(2.0)
+    loss = (w * w).exp()
+    w.data -= 1
+    for differentiate in (loss.backward, lambda: gradients(loss, [w])):
+        with pytest.raises(ValueError, match="has changed"):
+            differentiate()
+    assert w.grad == 0
+
+
+@pytest.mark.parametrize(
+    ("slip", "advice"),
+    [
+        (lambda w: Tensor([w[0], w[1]]), r"stack\(\)"),
+        (lambda w: np.dot(np.eye(2), w) + w, "a @ b"),
+        (lambda w: w + None, "real numbers"),
+        (lambda w: stack([w, w[0]]), "one shape"),
+        (lambda w: hessian((w * w).sum(), w), "as a list"),
+        (lambda w: w[w > 0], r"t\.data > 0"),
+        (lambda w: w.sum(dim=0), "axis"),
+        (lambda w: np.max(w), r"\.data"),
+        (lambda w: setattr(w, "grad", np.zeros((2, 1))), "shape"),
+    ],
+)
+def test_a_slip_is_refused_with_advice_rather_than_answered_wrongly(slip, advice):
+    with pytest.raises((TypeError, ValueError, IndexError), match=advice):
+        slip(Tensor([1.0, 2.0]))
