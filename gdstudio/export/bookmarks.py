@@ -13,7 +13,7 @@ from gdstudio.experiment.experiment import Bookmark
 from gdstudio.export.options import Options
 from gdstudio.export.sheet import Sheet, Slide
 from gdstudio.figures.marks import Axis
-from gdstudio.figures.plots import columns_of
+from gdstudio.figures.plots import PLOTS, columns_of
 from gdstudio.figures.scene import Scene
 from gdstudio.work import Work
 
@@ -29,15 +29,13 @@ def deck_of(scene: Scene, options: Options) -> Work[list[Slide]]:
             vars(there)["plane"] = _lent(deck[0].scene.plane, there)
         deck.append(Slide(there, columns_of(options.figure, there), mark.text))
         yield
-    for i, column in enumerate(deck[0].columns):
-        for j in range(len(column)):
-            same = [slide.columns[i][j] for slide in deck]
-            for slide, figure in zip(deck, same, strict=True):
-                x, y = (
-                    _widest(figure.x, [f.x for f in same]),
-                    _widest(figure.y, [f.y for f in same]),
+    for columns in zip(*(slide.columns for slide in deck), strict=True):
+        for place, same in enumerate(zip(*columns, strict=True)):  # one panel, on every slide
+            across, up = [figure.x for figure in same], [figure.y for figure in same]
+            for column, figure in zip(columns, same, strict=True):
+                column[place] = replace(
+                    figure, x=_widest(figure.x, across), y=_widest(figure.y, up)
                 )
-                slide.columns[i][j] = replace(figure, x=x, y=y)
     return deck
 
 
@@ -47,13 +45,14 @@ def sheet_of(deck: Sequence[Slide], index: int, options: Options) -> Sheet:
 
 def _at(scene: Scene, mark: Bookmark) -> Scene:
     view = scene.view
-    timed = () if mark.unit == view.unit else ("loss", "gradient", "parameters")
+    timed = [name for plot in PLOTS.values() if plot.home == "time" for name in plot.panels]
+    unsuited = () if mark.unit == view.unit else timed  # their ranges are in the view's unit
     view = msgspec.structs.replace(
         view,
         playhead=mark.at,
         unit=mark.unit,
         selected=view.selected if mark.run is None else mark.run,
-        ranges={name: box for name, box in view.ranges.items() if name not in timed},
+        ranges={name: box for name, box in view.ranges.items() if name not in unsuited},
     )
     return replace(scene, view=view)
 

@@ -66,5 +66,6 @@ class Film:
         """Each different picture, with the numbers of the frames that show it."""
         done = 0
         for playhead, same in groupby(self.playheads):
-            frames = range(done, done := done + len(list(same)))
+            frames = range(done, done + len(list(same)))
             yield self.frame(playhead), frames
+            done = frames.stop

@@ -1,7 +1,7 @@
 """A GIF, written frame by frame. One table of colours serves them all, so nothing flickers."""
 
 import struct
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image
 
 from gdstudio.export.film import Film, Pixels
-from gdstudio.export.options import FRAME_RATE
+from gdstudio.export.options import FRAME_RATE, Progress
 
 _LOOP = b"!\xff\x0bNETSCAPE2.0\x03\x01\x00\x00\x00"
 _REST = 1000  # milliseconds on the last frame, before it starts again
@@ -18,7 +18,7 @@ _CLEAR = 0  # the place in the table that lets the frame before show through
 Codes = NDArray[np.uint32]  # a colour as one number
 
 
-def write_gif(path: Path, film: Film) -> Generator[float | None, None, None]:
+def write_gif(path: Path, film: Film) -> Progress:
     palette, total, samples = film.sheet.scene.palette, len(film.playheads), []
     for index in np.linspace(0, total - 1, 5).astype(int):
         samples.append(_codes(film.frame(film.playheads[index]))[::3, ::2])

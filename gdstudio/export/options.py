@@ -1,5 +1,6 @@
 """The choices behind an export."""
 
+from collections.abc import Generator
 from dataclasses import dataclass, replace
 
 from gdstudio.errors import InputError, check_choice, check_range
@@ -15,6 +16,8 @@ PACINGS = ("early", "even")
 FRAME_RATE = 25  # a GIF's delays are whole hundredths of a second
 IMAGES = ("png", "svg", "pdf")
 MOVIES = ("gif", "mp4")
+
+Progress = Generator[float | None, None, None]  # yields the share that is done, where it is known
 
 
 @dataclass(frozen=True)

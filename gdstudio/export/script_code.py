@@ -1,17 +1,11 @@
-"""Writing terms, numbers and a user's words as Python."""
+"""Writing terms as lines of Python, with brackets and names where a person would put them."""
 
-import keyword
-import math
-import re
-import textwrap
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gdstudio.arrays import Array
 from gdstudio.export.script_terms import Term
-from gdstudio.notation import exact
+from gdstudio.export.script_text import Names, as_float, literal
 
 _CHOICE, _TEST, _SUM, _PRODUCT, _SIGN, _POWER, _ATOM, _NAMED = range(8)  # how tightly each binds
 _LONGEST = 64  # characters of an expression, beyond which its parts get lines of their own
@@ -28,67 +22,7 @@ _NOUNS = {
     "tan": "tangent", "sqrt": "root", "absolute": "size", "negative": "opposite", "less": "test",
     "equal": "test", "where": "choice", "reshape": "column", "sum": "total",
 }
-_FAMOUS = {math.pi: "np.pi", 2 * math.pi: "(2 * np.pi)", math.e: "np.e", math.inf: "np.inf"}
 # fmt: on
-
-
-def literal(value: float) -> str:
-    return "np.nan" if math.isnan(value) else "-" * bool(value < 0) + _size(abs(value))
-
-
-def _size(value: float) -> str:
-    return _FAMOUS.get(value) or exact(value)
-
-
-def wrapped(head: str, items: Iterable[str], tail: str) -> str:
-    """A list or a call, on one line if it fits."""
-    parts = list(items)
-    if len(line := head + ", ".join(parts) + tail) <= 96:
-        return line
-    rows = [""]
-    for part in parts:
-        if rows[-1] and len(rows[-1]) + len(part) > 90:
-            rows.append("")
-        rows[-1] += f" {part},"
-    return "\n".join([head, *(f"   {row}" for row in rows), tail])
-
-
-def vector(values: Array, library: str) -> str:
-    if not values.any():
-        return f"{library}.zeros({len(values)})"
-    numbers = (re.sub(r"^(-?\d+)$", r"\1.0", literal(value)) for value in values)
-    return wrapped("np.array([" if library == "np" else "torch.tensor([", numbers, "])")
-
-
-def printable(text: str) -> str:
-    """On one line, and with no control characters: safe in a comment."""
-    return " ".join("".join(c if c.isprintable() else " " for c in text).split())
-
-
-def comment(text: str) -> str:
-    return "\n".join(f"# {line}" for line in textwrap.wrap(printable(text), 94))
-
-
-def block(head: str, body: Iterable[str]) -> str:
-    return head + "\n" + textwrap.indent("\n".join(body), "    ")
-
-
-class Names:
-    """Hands out identifiers that are all different, whatever they were asked to be."""
-
-    def __init__(self, *taken: str) -> None:
-        self._taken = {"np", "torch", "len", "abs", "maximum", "minimum", *taken, *keyword.kwlist}
-
-    def fresh(self, wish: str) -> str:
-        letters = unicodedata.normalize("NFKC", wish[:30])  # as Python itself reads a name
-        stem = "".join(c if f"a{c}".isidentifier() else "_" for c in letters).strip("_")
-        name = stem = stem if stem.isidentifier() else f"column_{stem}"
-        count = 1
-        while name in self._taken:
-            count += 1
-            name = f"{stem}_" if keyword.iskeyword(name) else f"{stem}_{count}"
-        self._taken.add(name)
-        return name
 
 
 class _Code(NamedTuple):
@@ -138,6 +72,7 @@ class Writer:
         return self._code[result].text
 
     def _set_aside(self, term: Term, longer_than: int) -> None:
+        """Give a term a line of its own, unless it is short enough to be written again."""
         code = self._code[term]
         if self.names and term.operands and code.binding != _NAMED and len(code.text) > longer_than:
             wish = self.wishes.get(term) or _NOUNS.get(term.operation, term.operation)
@@ -200,5 +135,4 @@ class Writer:
         if test.plain:
             return _Code(f"{yes.at(_TEST)} if {code.at(_TEST)} else {no.at(_TEST)}", _CHOICE)
         asked = code.text if test.truth or self.library == "np" else f"{code.at(_SUM)} != 0"
-        both = (re.sub(r"^(-?\d+)$", r"\1.0", part.text) for part in (yes, no))  # not integers
-        return _Code(f"{self.library}.where({asked}, {', '.join(both)})")
+        return _Code(f"{self.library}.where({asked}, {as_float(yes.text)}, {as_float(no.text)})")

@@ -11,8 +11,9 @@ import numpy as np
 from gdstudio.autograd import Tensor, gradients
 from gdstudio.autograd.backward import backpropagate, in_order
 from gdstudio.autograd.tensor import lift
-from gdstudio.export.script_code import Names, Writer, block, wrapped
+from gdstudio.export.script_code import Writer
 from gdstudio.export.script_terms import Term, Terms
+from gdstudio.export.script_text import Names, block, wrapped
 from gdstudio.problems.fitting import FitObjective
 from gdstudio.problems.models import MOST_PARAMETERS, Linear, Network, Typed
 from gdstudio.problems.objective import Objective
@@ -24,7 +25,7 @@ class _Parted(Tensor):
     parts: dict[int, Tensor]  # by the position of each one's first element
 
     def __getitem__(self, key: Any) -> Tensor:
-        return self.parts[np.arange(self.data.size).reshape(self.shape)[key].flat[0]]
+        return self.parts[np.arange(self.size).reshape(self.shape)[key].flat[0]]
 
 
 def has_flat_input(objective: FitObjective) -> bool:
@@ -60,13 +61,8 @@ class Trace:
         self.writer = Writer(library, self.names)
         self.blocks = {self.names.fresh(name): at for name, at in _blocks(objective)}
         self.whole, self.parts = self._vector("theta", list(self.blocks))
-        theta = self._parted(
-            self.whole,
-            {
-                int(at.data.flat[0]): p
-                for at, p in zip(self.blocks.values(), self.parts, strict=True)
-            },
-        )
+        firsts = [int(at.data.flat[0]) for at in self.blocks.values()]
+        theta = self._parted(self.whole, dict(zip(firsts, self.parts, strict=True)))
         self.sources = [*self.parts, theta]
         if not fit:
             noise = [terms.name(name, theta.shape) for name in self.given]

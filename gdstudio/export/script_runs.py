@@ -7,13 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gdstudio.arrays import Array
-from gdstudio.export.script_code import Names, Writer, block, comment, literal, vector, wrapped
+from gdstudio.export.script_code import Writer
 from gdstudio.export.script_loss import batch_names
 from gdstudio.export.script_terms import Terms
+from gdstudio.export.script_text import Names, block, comment, literal, vector, wrapped
 from gdstudio.notation import counted
 from gdstudio.training.mistakes import MISTAKES
 from gdstudio.training.optimizers import OPTIMIZERS
 from gdstudio.training.schedules import SCHEDULES
+from gdstudio.training.settings import Training
 from gdstudio.training.steppers import Moment, Replayer, Searcher
 from gdstudio.training.trajectory import Trajectory
 
@@ -78,14 +80,7 @@ class Loops:
         training, batches = stepper.training, stepper.batches
         given = {"steps": str(leg.end - leg.begin)}
         if batches.random:
-            draw = (
-                f"noises({literal(batches.noise)}"
-                if batches.noise
-                else f"mini_batches({batches.size}"
-            )
-            given["batches"] = f"{draw}, seed={training.seed})"
-            if leg.begin:
-                given["batches"] = f"itertools.islice({given['batches']}, {leg.begin}, None)"
+            given["batches"] = _batches(leg)
         batch = ["*batch"] if batches.random else batch_names(batches.objective)
         if isinstance(stepper, Searcher):
             given = {"search": stepper.search.__name__} | given
@@ -94,11 +89,9 @@ class Loops:
             given |= {"memory": "memory"} if carry[1] is not None else {}
             return wrapped("theta, memory = descend(", [theta, *_keywords(given)], ")")
 
-        rate = (
-            "base_rate" if any(line.target == "rate" for line in stepper.update.lines) else "rate"
-        )
         even = np.ptp(stepper.rate) == 0
-        given[rate] = literal(stepper.rate[0]) if even else vector(stepper.rate, self.library)
+        rate = literal(stepper.rate[0]) if even else vector(stepper.rate, self.library)
+        given[_rate_name(stepper)] = rate
         given |= {_RENAMED.get(name, name): literal(v) for name, v in stepper.numbers.items()}
         if stops:
             given["tolerance"] = literal(training.tolerance or 0)
@@ -128,14 +121,9 @@ class Loops:
             loop = [block(f"for own in {library}.eye({size}) == 1:  # one at a time", loop)]
         loop = ["batch = next(batches)"] * stepper.batches.random + loop
 
-        about = OPTIMIZERS[training.optimizer].title
-        about += f". Schedule: {SCHEDULES[training.schedule].title.lower()}" * (
-            training.schedule != "constant"
-        )
-        about += f". Mistake: {MISTAKES[m].title.lower()}" if (m := training.mistake) else ""
         steps = "first, first + steps" if resumes else "1, steps + 1"
         body = [
-            f'"""{about}."""',
+            f'"""{_about(training)}."""',
             *(f"{name} = {value}" for name, value in state.items() if not resumes),
             block(f"for t in range({steps}):", loop),
             "return " + ", ".join(["theta", *state] if resumes else ["theta"]),
@@ -151,12 +139,36 @@ def _keywords(given: dict[str, str]) -> list[str]:
     return [f"{name}={value}" for name, value in given.items()]
 
 
+def _batches(leg: _Leg) -> str:
+    """The draws of the whole run, less those that earlier legs have used."""
+    batches, seed = leg.moment.stepper.batches, leg.moment.stepper.training.seed
+    if batches.noise:
+        draws = f"noises({literal(batches.noise)}, seed={seed})"
+    else:
+        draws = f"mini_batches({batches.size}, seed={seed})"
+    return f"itertools.islice({draws}, {leg.begin}, None)" if leg.begin else draws
+
+
+def _about(training: Training) -> str:
+    about = OPTIMIZERS[training.optimizer].title
+    if training.schedule != "constant":
+        about += f". Schedule: {SCHEDULES[training.schedule].title.lower()}"
+    if training.mistake:
+        about += f". Mistake: {MISTAKES[training.mistake].title.lower()}"
+    return about
+
+
+def _rate_name(stepper: Replayer) -> str:
+    """A schedule assigns to `rate` on every step, so the given one needs another name."""
+    return "base_rate" if any(line.target == "rate" for line in stepper.update.lines) else "rate"
+
+
 def _update(stepper: Replayer, library: str) -> Iterator[str]:
     lines = stepper.update.lines
     used = set().union(*(line.formula.names for line in lines))
     yield from ["before, gradient = theta, g"] * ("before" in used)
     plain = {"t", *stepper.numbers}  # Python's own numbers, on which PyTorch's functions fail
-    rate = "base_rate" if any(line.target == "rate" for line in lines) else "rate"
+    rate = _rate_name(stepper)
     for target, formula in lines:
         if "size" in formula.names:
             yield f"size = {library}.linalg.norm(g)"

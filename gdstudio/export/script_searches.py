@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from gdstudio.errors import InputError
-from gdstudio.export.script_code import block, literal, vector
 from gdstudio.export.script_loss import Trace
+from gdstudio.export.script_text import block, literal, vector
 from gdstudio.problems.fitting import FitObjective
 from gdstudio.problems.objective import Objective
 from gdstudio.training import searches

@@ -2,6 +2,9 @@
 
 No model, loss or optimizer is written out here: each comes from what the app itself runs. A user's
 words enter only through `comment`, `Names.fresh` and `repr`.
+
+The engine's graph is tidied by `script_terms` and spelt by `script_code`. With those, `script_loss`
+writes the loss and its gradient, and `script_runs` the loops. `script_searches` copies the rest.
 """
 
 import base64
@@ -11,10 +14,10 @@ import numpy as np
 
 from gdstudio.errors import InputError, check_choice
 from gdstudio.experiment.study import Study
-from gdstudio.export.script_code import block, comment, literal, printable, vector, wrapped
 from gdstudio.export.script_loss import Trace, batch_names, has_flat_input
 from gdstudio.export.script_runs import Loops, legs_of
 from gdstudio.export.script_searches import searching
+from gdstudio.export.script_text import block, comment, literal, printable, vector, wrapped
 from gdstudio.notation import counted
 from gdstudio.problems.fitting import FitObjective
 from gdstudio.problems.models import Linear

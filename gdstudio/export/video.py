@@ -3,13 +3,12 @@
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Generator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gdstudio.errors import InputError
-from gdstudio.export.options import FRAME_RATE
+from gdstudio.export.options import FRAME_RATE, Progress
 
 if TYPE_CHECKING:
     from gdstudio.export.film import Film
@@ -31,7 +30,7 @@ def find_ffmpeg() -> str:
     )
 
 
-def write_video(path: Path, film: "Film") -> Generator[float | None, None, None]:
+def write_video(path: Path, film: "Film") -> Progress:
     program, (width, height) = find_ffmpeg(), film.sheet.canvas.get_width_height()
     listed = subprocess.run(
         [program, "-encoders"], input=b"", capture_output=True, creationflags=_UNSEEN

@@ -5,7 +5,6 @@ Whatever needs matplotlib is imported only once it is used, since that is slow.
 
 import math
 import shutil
-from collections.abc import Generator
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +12,7 @@ import msgspec.structs
 
 from gdstudio.errors import InputError, check_choice
 from gdstudio.export.numbered import check_unused, drafting
-from gdstudio.export.options import IMAGES, MOVIES, Options
+from gdstudio.export.options import IMAGES, MOVIES, Options, Progress
 from gdstudio.export.tables import TABLES, write_table
 from gdstudio.export.video import find_ffmpeg, write_video
 from gdstudio.figures.plots import OVERVIEW, PLOTS
@@ -24,8 +23,6 @@ KINDS = (*IMAGES, *MOVIES, "csv", "py")
 MOST_GIF_SECONDS = 30
 _MOST_PIXELS = {"gif": 2_100_000, "mp4": 8_300_000}  # 1920 × 1080 and 3840 × 2160
 _MOST_STILL_PIXELS = 25_000_000
-
-Progress = Generator[float | None, None, None]  # yields the share that is done, where it is known
 
 
 def check_export(path: Path, options: Options) -> str:
