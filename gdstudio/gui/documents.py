@@ -134,6 +134,7 @@ class Documents(QObject):
         source: Callable[[Reading], Iterator[float | Table]],
         held_out: bool,
         path: Path | None,
+        before: tuple[Dataset, Reading] | None = None,
     ) -> None:
         from gdstudio.gui.dialogs.importing import ImportDialog
 
@@ -145,7 +146,7 @@ class Documents(QObject):
                 else:
                     experiment = replace(fresh_experiment(fresh_fit(data)), title=data.name)
                     experiment.checked()
-                    again = partial(self._import, name, source, False, path)
+                    again = partial(self._import, name, source, False, path, (data, dialog.reading))
                     self._replace(
                         experiment, View(), Document(experiment if path else None, reimport=again)
                     )
@@ -155,7 +156,7 @@ class Documents(QObject):
 
         objective = self.session.objective
         like = objective.data if held_out and isinstance(objective, FitObjective) else None
-        dialog = ImportDialog(self.status, name, source, like)
+        dialog = ImportDialog(self.status, name, source, like, before)
         dialog.chosen.connect(use)
         dialog.open()
 

@@ -102,6 +102,10 @@ def test_a_dropped_file_is_opened_with_the_columns_that_are_chosen(user, tmp_pat
     user.click("Open", dialog)
     user.choose("Model", "poly")
     assert user.session.result.trajectory.own_params[-1] == pytest.approx([-12, 1, 41], rel=1e-5)
+    user.click("Choose other columns…")
+    again = user.dialog(ImportDialog)
+    assert (again.data.target, again.data.inputs) == ("mpg", ("power",))
+    again.reject()
 
 
 def test_pasted_text_with_an_ambiguous_date_gets_a_question(user):

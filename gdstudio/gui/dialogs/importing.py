@@ -1,33 +1,23 @@
 """Reading a table: a preview of how it was understood, and the choice of its columns."""
 
-import math
 from collections.abc import Callable, Generator, Iterator
-from contextlib import suppress
 from functools import partial
-from itertools import islice
 from typing import Any
 
-import numpy as np
 from msgspec.structs import replace
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import (
-    QDialog,
-    QListWidget,
-    QListWidgetItem,
-    QTableWidget,
-    QTableWidgetItem,
-    QVBoxLayout,
-)
+from PySide6.QtWidgets import QDialog, QVBoxLayout
 
-from gdstudio.data.columns import choose, default_columns
+from gdstudio.data.columns import choose
 from gdstudio.data.dataset import Dataset
 from gdstudio.data.table import SEPARATORS, Ambiguous, Reading, Table
 from gdstudio.errors import InputError
 from gdstudio.experiment.fresh import fresh_fit
+from gdstudio.gui.dialogs.columns import ColumnChoice
+from gdstudio.gui.dialogs.table_preview import TablePreview
 from gdstudio.gui.docks.form import Form
 from gdstudio.gui.status import Status
-from gdstudio.gui.widgets import button, described, label, row, set_role
+from gdstudio.gui.widgets import button, label, row, set_role
 from gdstudio.gui.worker import Job, Priority
 from gdstudio.notation import counted
 from gdstudio.problems.preparation import objective_of
@@ -44,32 +34,31 @@ _CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
 
 
 class ImportDialog(QDialog):
-    """With `like`, the table is the held-out part of that data set, and takes its columns."""
+    """With `like`, the table is the held-out part of that data set, and takes its columns.
+    `before` is what was chosen from it last time, and how it was read."""
 
     chosen = Signal(object)
 
     def __init__(
-        self, status: Status, name: str, source: Source, like: Dataset | None = None
+        self,
+        status: Status,
+        name: str,
+        source: Source,
+        like: Dataset | None = None,
+        before: tuple[Dataset, Reading] | None = None,
     ) -> None:
         super().__init__(status.window())
         self.setWindowTitle(f"Open {name}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.worker, self.source, self.like = status.session.worker, source, like
-        self.reading = Reading()
+        self.before = before[0] if before else None
+        self.reading = before[1] if before else Reading()
         self.table: Table | None = None
         self.question: Ambiguous | None = None
         self.data: Dataset | None = None
-        self.target, self.classes, self.filter = "", False, ("", "")
 
-        self.grid = QTableWidget()
-        self.grid.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.grid.setTabKeyNavigation(False)
-        self.grid.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
-        described(self.grid, "Preview", "The first rows, as they were read")
-        self.grid.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-        self.inputs = QListWidget()
-        described(self.inputs, "Inputs", "Tick the columns to predict from")
-        self.inputs.itemChanged.connect(self._select)
+        self.grid, self.columns = TablePreview(), ColumnChoice()
+        self.columns.changed.connect(self._select)
         self.report = label()
         self.report.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.form = self._form()
@@ -88,10 +77,6 @@ class ImportDialog(QDialog):
         form = Form()
         form.setFixedWidth(290)
 
-        def names(numeric: bool | None = None) -> dict[str, str]:
-            columns = self.table.columns if self.table else ()
-            return {c.name: c.name for c in columns if numeric in (None, c.numbers is not None)}
-
         def answers(inner: Form) -> None:
             assert self.question
             field = self.question.field
@@ -107,37 +92,8 @@ class ImportDialog(QDialog):
             partial(self._reread, "sheet"),
             lambda: self.table and len(self.table.sheets) > 1,
         )
-        columns = form.part(lambda: self.table and not self.like)
-        columns.choice("Predict", "The target column", names, lambda: self.target, self._set_target)
-        columns.check(
-            "It holds two classes",
-            "Predict which of two labels a row has",
-            lambda: self.classes,
-            partial(self._change, "classes"),
-        )
-        columns.add("From", self.inputs, lambda: None)
-        columns.action(
-            "Untick all",
-            "Start the choice of inputs afresh",
-            self._untick,
-            lambda: len(self._ticked()) > 2,
-        )
-        rows = form.part(lambda: self.table and names(False))
-        rows.choice(
-            "Only rows by",
-            "A text column to filter the rows by",
-            lambda: {"": "All rows", **names(False)},
-            lambda: self.filter[0],
-            lambda name: self._change("filter", (name, next(iter(self._values(name)), ""))),
-        )
-        rows.choice(
-            "that is",
-            "The value that a row must have",
-            lambda: self._values(self.filter[0]),
-            lambda: self.filter[1],
-            lambda value: self._change("filter", (self.filter[0], value)),
-            lambda: self.filter[0],
-        )
+        self.columns.column_rows(form.part(lambda: self.table and not self.like))
+        self.columns.filter_rows(form.part(lambda: self.table))
         how = form.fold("How the file is read")
         for field, (title, options) in _CHOICES.items():
             values = {str(value): value for value in options}
@@ -156,12 +112,6 @@ class ImportDialog(QDialog):
     def _read_table(self) -> Table:
         assert self.table
         return self.table
-
-    def _values(self, name: str) -> dict[str, str]:
-        cells = [islice(c.cells(), 50_000) for c in self._read_table.columns if c.name == name]
-        return {
-            cell: cell for cell in islice(dict.fromkeys(cells[0] if cells else ()), 500) if cell
-        }
 
     def _reread(self, field: str, value: object) -> None:
         self.reading = replace(self.reading, **{field: value})
@@ -206,64 +156,13 @@ class ImportDialog(QDialog):
             self.question = table
             self._say(table.question, wrong=True)
             return
-        self.table, self.filter, cells = table, ("", ""), table.preview(100)
-        self.grid.setRowCount(len(cells))
-        self.grid.setColumnCount(len(table.columns))
-        self.grid.setHorizontalHeaderLabels([column.name for column in table.columns])
-        self.grid.setVerticalHeaderLabels([f"line {line}" for line in table.lines[: len(cells)]])
-        for i, texts in enumerate(cells):
-            for j, (text, column) in enumerate(zip(texts, table.columns, strict=True)):
-                item = QTableWidgetItem(text)
-                if column.numbers is None or math.isnan(column.numbers[i]):
-                    item.setForeground(QColor("#8a93a6"))
-                self.grid.setItem(i, j, item)
-        self.grid.resizeColumnsToContents()
-        inputs: tuple[str, ...] = ()
-        self.target = table.columns[-1].name
-        for classes in (False, True):  # one numeric column and a label is a table of classes
-            with suppress(InputError):
-                inputs, self.target = default_columns(table, classes)
-                break
-        self._list_inputs(inputs)
-        self._set_target(self.target)
-
-    def _list_inputs(self, ticked: tuple[str, ...]) -> None:
-        self.inputs.clear()
-        for column in self._read_table.columns:
-            if column.numbers is not None and column.name != self.target:
-                item = QListWidgetItem(column.name)
-                item.setCheckState(
-                    Qt.CheckState.Checked if column.name in ticked else Qt.CheckState.Unchecked
-                )
-                self.inputs.addItem(item)
-
-    def _untick(self) -> None:
-        self._list_inputs(())
-        self._select()
-
-    def _ticked(self) -> tuple[str, ...]:
-        items = map(self.inputs.item, range(self.inputs.count()))
-        return tuple(item.text() for item in items if item.checkState() == Qt.CheckState.Checked)
-
-    def _set_target(self, name: str) -> None:
-        self.target = name
-        self._list_inputs(self._ticked())
-        numbers = next(c.numbers for c in self._read_table.columns if c.name == name)
-        self._change(
-            "classes", numbers is None or set(numbers[~np.isnan(numbers)][:1000]) == {0, 1}
-        )
-
-    def _change(self, field: str, value: object) -> None:
-        setattr(self, field, value)
-        self._select()
+        self.table = table
+        self.grid.display(table)
+        self.columns.offer(table, self.before)
 
     def _select(self) -> None:
-        table, inputs, where = (
-            self._read_table,
-            self._ticked(),
-            [self.filter] * bool(self.filter[0]),
-        )
-        like, target, classes = self.like, self.target, self.classes
+        table, like, chosen = self._read_table, self.like, self.columns
+        inputs, target, where, classes = chosen.inputs, chosen.target, chosen.where, chosen.classes
 
         def work() -> Work[Dataset]:
             yield
