@@ -12,7 +12,7 @@ from gdstudio.problems.terrain import SurfaceObjective
 @np.errstate(all="ignore")
 def extent(scene: Scene) -> Box:
     """A view that holds the starts and the optimum. It ignores paths, so it stays put while a rate
-    is dragged, except where there is no optimum to go by."""
+    is dragged, except on a slice, where they can go anywhere, or with no optimum to go by."""
     study, plane, objective = scene.study, scene.plane, scene.study.objective
     runs = scene.runs or [scene.selected]
     results = [result for run in runs for result in (run.result, *run.result.crowd)]
@@ -20,9 +20,12 @@ def extent(scene: Scene) -> Box:
     if isinstance(objective, SurfaceObjective) and objective.classic:
         points = np.vstack([points, np.transpose(objective.classic.window)])
         return _around(points, 0.0)
-    if not (study.optimum and plane.pair):
+    paths = [np.empty((0, 2))]
+    if not study.optimum or len(objective.names) > 2:
         calm = [run.trajectory.params for run in runs if not run.diverged]
-        points = np.vstack([points, *(plane.flatten(p[:: 1 + len(p) // 500]) for p in calm)])
+        paths += [plane.flatten(part) for p in calm for part in (p[:50], p[:: 1 + len(p) // 500])]
+    if not (study.optimum and plane.pair):
+        points = np.vstack([points, *paths])
         size = float(np.ptp(points, axis=0).max()) or float(np.abs(points).max()) or 1.0
         return _around(np.vstack([points, points[0] + 0.15 * size, points[0] - 0.15 * size]), 0.25)
 
@@ -39,7 +42,7 @@ def extent(scene: Scene) -> Box:
         gap = np.fmax(runs[0].trajectory.loss[0] - study.optimum.loss, 0.1 * objective.scale)
         least = np.nan_to_num(0.015 * np.sqrt(2 * gap / np.diag(hessian)), posinf=0)
     twins = [plane.flatten(twin) for twin in study.optimum.twins[:4]]
-    points = np.vstack([points, mirrored, *twins])
+    points = np.vstack([points, mirrored, *twins, *paths])
     least = np.minimum(least, np.ptp(points, axis=0).max() or np.inf)
     return _around(np.vstack([points, best - least, best + least]), 0.11)
 

@@ -49,6 +49,20 @@ def dots(x: Array, y: Array, colour: str) -> Points:
     return Points(x, y, colour, size, opacity=1.0 if len(x) < 60 else 0.6)
 
 
+def _dots_within(box: Box, x: Array, y: Array, colour: str) -> list[Mark]:
+    """Points above or below the plot wait at its edge, so that early steps are not blank."""
+    (low, high), shown = box[1], dots(x, y, colour)
+    inset, across = 0.04 * (high - low), x.clip(*box[0])
+    return [
+        shown,
+        *(
+            replace(shown, x=across[out], y=np.full(out.sum(), edge), symbol="pointer", angle=angle)
+            for out, edge, angle in ((y > high, high - inset, -90), (y < low, low + inset, 90))
+            if out.any()
+        ),
+    ]
+
+
 def prediction(scene: Scene, run: Shown, playhead: Playhead, x: Array) -> Array:
     return fitted(scene).predict(run.trajectory.params[run.step_at(playhead)], x)
 
@@ -104,7 +118,12 @@ def _curves(scene: Scene) -> Figure:
             replace(run.line(ends, prediction(scene, run, playhead, ends[:, None])), escapes=False)
             for run in scene.runs
         ]
-        return [*told_apart(lines), *_batch(scene, playhead, x, y)]
+        gone = [
+            Points(along.mean(), line.y[len(ends) // 2], line.colour, 7, pinned=True)
+            for line in lines
+            if line.y.min() > box[1][1] or line.y.max() < box[1][0]
+        ]
+        return [*told_apart(lines), *gone, *_batch(scene, playhead, x, y)]
 
     label = f"chance that {data.target} is {data.classes[1]}" if data.classes else data.target
     return Figure(
@@ -176,7 +195,9 @@ def _against_actual(scene: Scene) -> Figure:
     diagonal = np.array(box[0])
 
     def moving(playhead: Playhead) -> list[Mark]:
-        return [dots(y, prediction(scene, scene.selected, playhead, x), scene.selected.colour)]
+        return _dots_within(
+            box, y, prediction(scene, scene.selected, playhead, x), scene.selected.colour
+        )
 
     return Figure(
         Axis(f"actual {data.target}", box[0]),
@@ -201,7 +222,7 @@ def residuals(scene: Scene) -> Figure:
 
     def moving(playhead: Playhead) -> list[Mark]:
         predicted = prediction(scene, run, playhead, x)
-        return [dots(x[:, 0] if single else predicted, y - predicted, run.colour)]
+        return _dots_within(box, x[:, 0] if single else predicted, y - predicted, run.colour)
 
     return Figure(
         Axis(data.inputs[0] if single else f"predicted {data.target}", box[0]),

@@ -70,7 +70,7 @@ class Runs:
             # The first look is also cut short, since even a few runs take long over many steps.
             sweep = self.sweep if marks else within_budget(self.sweep, self.dials, 2 * budget)
             runs = budget / (each * (min(steps, sweep.training.steps) + 30))
-            values = self._values(viewport, finest, max(runs, _FEWEST))
+            values = self._values(chart, finest, max(runs, _FEWEST))
             if (count := math.prod(map(len, values.values()))) < 1.5 * done:
                 continue
             if marks:
@@ -90,9 +90,9 @@ class Runs:
                 done, steps = count, int(outcomes.steps.mean())
         yield marks
 
-    def _values(self, viewport: Viewport, finest: float, runs: float) -> dict[str, Array]:
+    def _values(self, chart: Chart, finest: float, runs: float) -> dict[str, Array]:
         """Each axis's values, for about so many runs in all."""
-        axes = dict(zip(self.dials, (viewport.x, viewport.y), strict=False))
+        viewport, axes = chart.viewport, dict(zip(self.dials, chart.axes, strict=False))
         pixels = dict(zip(self.dials, (viewport.width, viewport.height), strict=False))
         values = {}
         for dial in filter(lambda dial: dial.whole, self.dials):

@@ -1,6 +1,6 @@
 """Drawing a map's outcomes: a curve for one axis, and coloured cells for two."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,7 +22,20 @@ Colours = NDArray[np.float64]  # red, green and blue along the last axis, from 0
 
 _PACE = ("#fde725", "#7ad151", "#22a884", "#2a788e", "#414487")  # from viridis: quick to slow
 _PACES = Scale(log=True, knee=1.0)
-_BAR = 150  # the colour key's length
+_KEY = 0.08  # the share of the height that the colour key has to itself, above the runs
+
+
+def with_room_for_key(axis: Axis) -> Axis:
+    return _stretched(axis, 1 / (1 - _KEY))
+
+
+def below_key(axis: Axis) -> Axis:
+    return _stretched(axis, 1 - _KEY)
+
+
+def _stretched(axis: Axis, by: float) -> Axis:
+    low, high = axis.scale.forward(axis.range)
+    return replace(axis, range=(axis.range[0], float(axis.scale.inverse(low + by * (high - low)))))
 
 
 def in_view(dial: Dial, axis: Axis) -> Range:
@@ -63,12 +76,18 @@ class Chart:
 
     @cached_property
     def box(self) -> tuple[Range, Range]:
-        x, y = self.viewport.x, self.viewport.y
+        x, y = self.axes
         return in_view(self.dials[0], x), in_view(self.dials[1], y) if self.dials[1:] else y.range
+
+    @cached_property
+    def axes(self) -> tuple[Axis, Axis]:
+        """The part of the plot that is mapped."""
+        x, y = self.viewport.x, self.viewport.y
+        return x, below_key(y) if self.dials[1:] else y
 
     def note(self, text: str) -> Text:
         ink, ground = self.palette.ink, self.palette.ground
-        return Text(0.5, 0, text, ink, 0.5, (0, 13), halo=ground, small=True, in_corner=True)
+        return Text(0.5, _KEY, text, ink, 0.5, (0, 13), halo=ground, small=True, in_corner=True)
 
     def marks(
         self, sweep: Sweep, values: dict[str, Array], outcomes: Outcomes, basins: Indices | None
@@ -165,29 +184,21 @@ class Chart:
         return marks
 
     def _key(self, title: str, ends: Array, by_basin: bool) -> list[Mark]:
-        """A bar of the colours, on a card in the lower left corner."""
-        ink, bottom = self.palette.ink, self.viewport.height
+        """A bar of the colours, between the values at its ends."""
+        ink, width, middle = self.palette.ink, self.viewport.width, _KEY * self.viewport.height / 2
+        length, end = min(150, width / 4), width - 80
+        x, y = self.viewport.to_data([end - length, end], [middle + 4, middle - 4])
+        colours = self._shade(
+            np.linspace(0, 1, 100), np.zeros(100, np.intp) if by_basin else None, ("#909090",)
+        )
 
-        def patch(colours: Colours, left: float, right: float, low: float, high: float) -> Image:
-            x, y = self.viewport.to_data([left, right], [bottom - low, bottom - high])
-            return _image(colours, ((x[0], x[1]), (y[0], y[1])))
+        def words(text: str, at: float, align: float) -> Text:
+            return Text(1, _KEY / 2, text, ink, align, (at - width, 0), small=True, in_corner=True)
 
-        def words(text: str, right: float, up: float, align: float) -> Text:
-            return Text(0, 1, text, ink, align, (right, -up), small=True, in_corner=True)
-
-        grey = np.zeros(_BAR, np.intp) if by_basin else None
         return [
-            patch(_rgb(self.palette.ground)[None], 6, _BAR + 22, 6, 54),
-            patch(
-                self._shade(np.linspace(0, 1, _BAR), grey, ("#909090",))[None],
-                14,
-                _BAR + 14,
-                26,
-                35,
-            ),
-            words(title, 14, 45, 0),
-            words(f"≤ {number(ends[0], 3)}", 14, 16, 0),
-            words(f"≥ {number(ends[1], 3)}", _BAR + 14, 16, 1),
+            _image(colours[None], ((x[0], x[1]), (y[0], y[1]))),
+            words(f"{title}:  ≤ {number(ends[0], 3)}", end - length - 6, 1),
+            words(f"≥ {number(ends[1], 3)}", end + 6, 0),
         ]
 
 

@@ -12,7 +12,7 @@ from gdstudio.experiment.dials import Dial, chosen_dials, sweep_of
 from gdstudio.experiment.view import Range
 from gdstudio.figures.landscape import landscape
 from gdstudio.figures.map_field import Runs, within_budget
-from gdstudio.figures.map_marks import failures
+from gdstudio.figures.map_marks import failures, with_room_for_key
 from gdstudio.figures.marks import DASHED, Axis, Entry, Field, Figure, Line, Mark, Points, Text
 from gdstudio.figures.scale import Scale
 from gdstudio.figures.scene import Scene
@@ -38,9 +38,9 @@ def map_of_runs(scene: Scene) -> Figure:
     box = scene.view.ranges.get("map") if names == scene.view.map.names else None
     x = _axis(dials[0], box and box[0])
     if len(dials) > 1:
-        y = _axis(dials[1], box and box[1])
+        y = with_room_for_key(_axis(dials[1], box and box[1]))
     else:
-        scale = Scale(log=True, knee=1.0)
+        scale = Scale(log=True, knee=_fewest_steps(scene, sweep))
         heights = box[1] if box else scale.padded(0, max(steps, 1), 0.07)
         y = Axis("steps to converge", heights, scale, whole=True)
     if scene.view.concealed:
@@ -57,7 +57,17 @@ def map_of_runs(scene: Scene) -> Figure:
         kind = "full-batch" if kind == "exact" and "batch" in names else kind
         key.append(Entry(_LIMITS[kind], palette.ink, DASHED))
     marks = [*_minima(scene, sweep, names), *_own_place(scene, sweep, names, y)]
-    return Figure(x, y, title, Runs(sweep, dials, by_basin, palette), marks, key=key)
+    return Figure(x, y, title, Runs(sweep, dials, by_basin, palette), marks, key=key, timed=False)
+
+
+def _fewest_steps(scene: Scene, sweep: Sweep) -> float:
+    """About the least that the valley allows. The axis spends little room on counts below it."""
+    curvature, training = scene.study.curvature, sweep.training
+    stretch = curvature.condition_number if curvature else np.inf
+    if not (np.isfinite(stretch) and training.needs_rate):
+        return 1.0
+    steps = 4 * stretch ** (1.0 if training.optimizer == "gd" else 0.5)
+    return float(10 ** np.floor(np.log10(max(1, min(steps, training.steps / 2)))))
 
 
 def _axis(dial: Dial, chosen: Range | None) -> Axis:

@@ -155,6 +155,7 @@ class Figure:
     backdrop: Callable[[Playhead], Sequence[Mark]] = lambda playhead: ()  # moves, behind all else
     key: Sequence[Entry] = ()  # explains the marks that are not runs
     round: bool = False  # a unit is as long on both axes, so a round bowl looks round
+    timed: bool = True  # whether the playhead makes a difference to it
     handles: Handles | None = None
     readout: Callable[[float, float], str] | None = None
 
@@ -182,7 +183,7 @@ def outline_of(symbol: Symbol, angle: float) -> Array | None:
     radii = {
         "square": [0.66] * 4,
         "diamond": [0.66] * 4,
-        "star": [0.66, 0.27] * 5,
+        "star": [0.62, 0.31] * 5,
         "pointer": [0.7] * 3,
     }.get(symbol)
     if radii is None:

@@ -12,7 +12,7 @@ class Palette:
     contour: str
     relief: tuple[str, ...]  # from the lowest loss to the highest
     classes: tuple[str, ...]  # from class 0, through undecided, to class 1
-    runs: tuple[str, ...]  # mostly Okabe and Ito's, which colour-blind readers can tell apart
+    runs: tuple[str, ...]  # one for each optimizer; the first eight suit colour-blind readers
 
     def run(self, colour: int) -> str:
         return self.runs[colour % len(self.runs)]
@@ -26,7 +26,10 @@ LIGHT = Palette(
     contour="#56688a",
     relief=("#fdfef6", "#e9f3ea", "#d3e4e6", "#bacddf", "#a4b9d5"),
     classes=("#cfe0f2", "#ffffff", "#fbe3c8"),
-    runs=("#7b4f9d", "#009e73", "#0072b2", "#d55e00", "#cc79a7", "#b88a00", "#3ba7e0", "#5c5c5c"),
+    runs=(  # mostly Okabe and Ito's at first
+        *("#7b4f9d", "#009e73", "#0072b2", "#d55e00", "#cc79a7", "#b88a00", "#3ba7e0", "#5c5c5c"),
+        *("#882255", "#117733", "#332288", "#ee3377", "#8c510a", "#86a816", "#c43cd6", "#c81919"),
+    ),
 )
 DARK = Palette(
     ground="#181c24",
@@ -36,5 +39,8 @@ DARK = Palette(
     contour="#9db0d3",
     relief=("#46585c", "#374a55", "#2b3a4c", "#222d40", "#1a2233"),
     classes=("#1f3a58", "#20242c", "#56381c"),
-    runs=("#b98ee0", "#2fd0a0", "#56b4e9", "#ff8a3d", "#f09ac8", "#f0d442", "#a5dcff", "#c4c4c4"),
+    runs=(
+        *("#b98ee0", "#2fd0a0", "#56b4e9", "#ff8a3d", "#f09ac8", "#f0d442", "#a5dcff", "#c4c4c4"),
+        *("#c2667f", "#4cb944", "#7d7dff", "#ff5c9e", "#c49a6c", "#bdf06e", "#e561f5", "#ff5347"),
+    ),
 )

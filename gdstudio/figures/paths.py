@@ -38,7 +38,7 @@ def cast(
         for run, steps, line in zip(runs, drawn, lines, strict=True)
     ]
     starts = {(x[0], y[0]): run.index for run, (x, y) in zip(runs, paths, strict=True)}
-    fixed = _landmarks(scene, flatten)
+    fixed, truth = _optimum(scene, flatten), _truth(scene, flatten)
     x, y = np.array(list(starts)).reshape(-1, 2).T
     handles = Handles(np.array(list(starts.values())), x, y)
     if starts:
@@ -51,7 +51,7 @@ def cast(
             if run.selected:
                 marks[:0] = _last_steps(run, locate, playhead)
             marks.append(run.ball(locate, playhead, palette.ground))
-        return marks
+        return marks + truth  # it is often so near the optimum that a ball would hide it
 
     return trails, actors, handles
 
@@ -68,7 +68,7 @@ def _last_steps(run: Shown, locate: Locate, playhead: Playhead) -> list[Mark]:
     return [run.line(x[-2:], y[-2:]), Points(x[:-1], y[:-1], run.colour, 5)]
 
 
-def _landmarks(scene: Scene, flatten: Callable[[Array], Array]) -> list[Mark]:
+def _optimum(scene: Scene, flatten: Callable[[Array], Array]) -> list[Mark]:
     study, ink, ground = scene.study, scene.palette.ink, scene.palette.ground
     marks: list[Mark] = []
     if optimum := study.optimum:
@@ -78,15 +78,20 @@ def _landmarks(scene: Scene, flatten: Callable[[Array], Array]) -> list[Mark]:
         name = name if optimum.exact else f"{name} found"
         rounding = 0 < abs(optimum.loss) < 1e-20 * study.objective.scale
         loss = "≈ 0" if rounding else number(optimum.loss)
-        marks.append(Points(x, y, ink, 19, "star", ground))
-        marks.append(Text(x[0], y[0], f"{name}, loss {loss}", ink, 0, (15, 0), halo=ground))
-    if (truth := true_point(study.objective)) is not None:
-        x, y = flatten(truth[None])[:, 0]
-        marks.append(Points(x, y, ground, 9, "diamond", ink))
-        marks.append(
-            Text(x, y, "true line" if len(truth) == 2 else "truth", ink, 1, (-8, 15), halo=ground)
-        )
+        marks.append(Points(x, y, ground, 25, "star", ink))  # hollow, so that a ball rests in it
+        marks.append(Text(x[0], y[0], f"{name}, loss {loss}", ink, 0, (19, 0), halo=ground))
     return marks
+
+
+def _truth(scene: Scene, flatten: Callable[[Array], Array]) -> list[Mark]:
+    truth, ink, ground = true_point(scene.study.objective), scene.palette.ink, scene.palette.ground
+    if truth is None:
+        return []
+    (x, y), name = flatten(truth[None])[:, 0], "true line" if len(truth) == 2 else "truth"
+    return [
+        Points(x, y, ink, 8, "diamond", ground),
+        Text(x, y, f"◆ {name}", ink, 1, (-16, 15), halo=ground),
+    ]
 
 
 def crowds(scene: Scene, locate: Locate) -> list[Mark]:
@@ -104,4 +109,5 @@ def crowds(scene: Scene, locate: Locate) -> list[Mark]:
 
 def titled(scene: Scene, kind: str) -> str:
     run = scene.selected
-    return f"{kind}  ·  {run.name}: {counted(run.trajectory.steps, 'iteration')}"
+    steps = counted(run.trajectory.steps, "iteration") + " so far" * scene.view.concealed
+    return f"{kind}  ·  {run.name}: {steps}"

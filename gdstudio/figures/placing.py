@@ -86,9 +86,9 @@ def _points(mark: Points, viewport: Viewport) -> Points:
         away = np.clip([x[0], y[0]], -1e150, 1e150) - edge / 2
         reach = np.abs(away) / np.maximum(edge / 2 - mark.size, 1)
         # Beyond one edge only, it keeps its place along that edge.
-        along = reach.min() <= 1 and (viewport.x.whole or reach.max() < 3)
+        along = (np.abs(away) <= edge / 2).any() and (viewport.x.whole or reach.max() < 3)
         at = edge / 2 + away / (np.maximum(reach, 1) if along else reach.max())
-        towards = away * (reach > 1) if along else away
+        towards = away * (np.abs(away) > edge / 2) if along else away
         angle = math.degrees(math.atan2(towards[1], towards[0]))
         return replace(mark, x=at[:1], y=at[1:], symbol="pointer", angle=angle, size=mark.size + 2)
     return replace(mark, x=x[inside], y=y[inside])
@@ -102,9 +102,11 @@ def _text(mark: Text, viewport: Viewport) -> list[Placed]:
     if not (0 <= x <= viewport.width and 0 <= y <= viewport.height):
         return []
     (right, down), align, width = mark.offset, mark.align, LETTER * len(mark.text)
-    if not mark.angle:  # keep it within the plot
+    if not (mark.angle or mark.in_corner):  # keep it within the plot
         if align == 0 and x + right + width > viewport.width and x > viewport.width / 2:
             right, align = -right, 1.0
+        elif align == 1 and x + right < width and x < viewport.width / 2:
+            right, align = -right, 0.0
         if align == 0.5:
             x = min(max(x, width / 2), viewport.width - width / 2)
         if not 8 < y + down < viewport.height - 8:

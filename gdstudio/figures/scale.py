@@ -41,10 +41,11 @@ class Scale:
     def ticks(self, low: float, high: float, room: float, whole: bool) -> list[tuple[float, str]]:
         """Round values between two, with their labels, on an axis with room for so many."""
         values = self._decades(low, high, room) if self.log else []
-        if len(values) < 2:
-            step = max(_round_up((high - low) / max(room, 2.5)), whole)
-            multiples = range(math.ceil(low / step), math.floor(high / step) + 1)
-            values = [i * step for i in multiples if not whole or i >= 0]
+        for count in (max(room, 2.5), 4, 6):  # one tick alone would not give the scale
+            if len(values) < 2:
+                step = max(_round_up((high - low) / count), whole)
+                multiples = range(math.ceil(low / step), math.floor(high / step) + 1)
+                values = [i * step for i in multiples if not whole or i >= 0]
         return list(zip(values, distinct_labels(values), strict=True))
 
     def _decades(self, low: float, high: float, room: float) -> list[float]:

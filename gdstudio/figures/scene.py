@@ -88,9 +88,9 @@ class Scene:
         )
         return f"{self.view.unit} {now} of {end_text}"
 
-    def caption(self, playhead: Playhead) -> str:
-        title, moment = self.study.experiment.title, self.moment(playhead)
-        return f"{title}: {moment}" if title else moment.capitalize()
+    def caption(self, playhead: Playhead, timed: bool = True) -> str:
+        title, moment = self.study.experiment.title, self.moment(playhead) * timed
+        return f"{title}: {moment}" if title and timed else title or moment.capitalize()
 
     @cached_property
     def plane(self) -> Plane:

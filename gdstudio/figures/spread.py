@@ -48,6 +48,7 @@ def spread(scene: Scene) -> Figure:
         Axis("steps until the run ended", box[0] if box else across, whole=True),
         Axis("starts", (0, max(len(runs), 1)), ticked=False),
         marks=marks,
+        timed=False,
         key=[
             Entry("converged", palette.muted, symbol="circle"),
             Entry("did not", palette.muted, symbol="ring"),

@@ -1,7 +1,7 @@
 """The table of runs. It is also the legend of every plot."""
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontMetrics
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
 from gdstudio.experiment.summary import within_text
@@ -13,10 +13,13 @@ from gdstudio.notation import number
 
 _FINAL = ("Run", "Verdict", "Steps", "Within 1% at", "Final loss")
 _MOST_PARAMETERS = 12
+_PADDING = 12
 
 
 class RunsTable(QTableWidget):
     """Final values stand on the left. Those at the playhead are on the right, on a tint."""
+
+    needs_changed = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -40,10 +43,17 @@ class RunsTable(QTableWidget):
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setSectionsClickable(False)
         self._shape: object = None
+        self._announced = QSize()
         self.currentCellChanged.connect(self._select)
         self.itemChanged.connect(self._edit)
         session.changed.connect(self._refresh)
         session.moved.connect(self._follow)
+
+    @property
+    def needed(self) -> QSize:
+        """The size at which nothing is out of sight, with room for scroll bars."""
+        across, down = self.horizontalHeader(), self.verticalHeader()
+        return QSize(across.length() + 10, across.sizeHint().height() + down.length() + 10)
 
     def text(self, row: int, title: str) -> str:
         return self._cell(row, self._titles.index(title)).text()
@@ -53,6 +63,13 @@ class RunsTable(QTableWidget):
         assert item
         return item
 
+    def _write(self, row: int, place: int, text: str) -> None:
+        """A column widens for a longer value and stays so, or it would tremble in playback."""
+        self._cell(row, place).setText(text)
+        width = self.fontMetrics().horizontalAdvance(text) + _PADDING
+        if 0 < self.columnWidth(place) < width:
+            self.setColumnWidth(place, width)
+
     def _build(self, scene: Scene) -> None:
         names = scene.study.objective.names
         now = [
@@ -60,7 +77,7 @@ class RunsTable(QTableWidget):
             for name in ("Loss", *names[: _MOST_PARAMETERS * (len(names) <= _MOST_PARAMETERS)])
         ]
         self._titles, rows = [*_FINAL, *now], len(scene.study.results)
-        shape = (self._titles, rows, scene.palette, self.font().pointSizeF())
+        shape = (self._titles, rows, scene.palette, self.font(), self.session.document)
         if shape == self._shape:
             return
         self._shape = shape
@@ -71,12 +88,11 @@ class RunsTable(QTableWidget):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 7)
         tint = QColor(scene.palette.faint)
         tint.setAlphaF(0.22)
+        bold = QFont(self.font())
+        bold.setBold(True)
         for place, title in enumerate(self._titles):
-            widest = {"Verdict": "Computing…", "Steps": "100,000"}.get(title, "-8.888e88")
-            width = max(
-                self.fontMetrics().horizontalAdvance(text) for text in (title + "nn", widest)
-            )
-            self.setColumnWidth(place, width + 8)
+            self.setColumnHidden(place, False)  # a hidden column keeps its old width
+            self.setColumnWidth(place, QFontMetrics(bold).horizontalAdvance(title) + _PADDING)
             for i in range(rows):
                 item = QTableWidgetItem()
                 if place:
@@ -91,18 +107,6 @@ class RunsTable(QTableWidget):
         study = scene.study
         with QSignalBlocker(self):
             self._build(scene)
-            for i, (run, result) in enumerate(
-                zip(study.experiment.runs, study.results, strict=True)
-            ):
-                verdict = result.verdict.status.capitalize() if result.verdict else "Computing…"
-                within = within_text(result) if study.optimum else "–"
-                steps, loss = f"{result.trajectory.steps:,}", number(result.trajectory.loss[-1])
-                final = ["?"] * 4 if scene.view.concealed else [verdict, steps, within, loss]
-                for place, text in enumerate((study.names[i], *final)):
-                    self._cell(i, place).setText(text)
-                name = self._cell(i, 0)
-                name.setIcon(swatch(scene.palette.run(run.colour)))
-                name.setCheckState(Qt.CheckState.Unchecked if run.hidden else Qt.CheckState.Checked)
             # A column that would say nothing gives its room to the others.
             alike = study.done and len({r.trajectory.steps for r in study.results}) == 1
             for title, idle in (
@@ -111,8 +115,21 @@ class RunsTable(QTableWidget):
                 ("Final loss", False),
             ):
                 self.setColumnHidden(_FINAL.index(title), idle or scene.view.concealed)
+            for i, (run, result) in enumerate(
+                zip(study.experiment.runs, study.results, strict=True)
+            ):
+                verdict = result.verdict.status.capitalize() if result.verdict else "Training…"
+                within = within_text(result) if study.optimum else "–"
+                steps, loss = f"{result.trajectory.steps:,}", number(result.trajectory.loss[-1])
+                final = ["?"] * 4 if scene.view.concealed else [verdict, steps, within, loss]
+                for place, text in enumerate(final, 1):
+                    self._write(i, place, text)
+                name = self._cell(i, 0)
+                name.setText(study.names[i])
+                name.setIcon(swatch(scene.palette.run(run.colour)))
+                name.setCheckState(Qt.CheckState.Unchecked if run.hidden else Qt.CheckState.Checked)
             widest = max(self.fontMetrics().horizontalAdvance(name) for name in study.names)
-            self.setColumnWidth(0, min(widest // 16 * 16 + 76, 300))
+            self.setColumnWidth(0, min(widest // 8 * 8 + 62, 300))
             if self.currentRow() != scene.selected.index or not self.selectedItems():
                 self.setCurrentCell(scene.selected.index, 0)
         self._follow()
@@ -129,7 +146,10 @@ class RunsTable(QTableWidget):
                 for place, value in zip(
                     range(len(_FINAL), self.columnCount()), values, strict=False
                 ):
-                    self._cell(i, place).setText(number(value))
+                    self._write(i, place, number(value))
+        if self.needed != self._announced:
+            self._announced = self.needed
+            self.needs_changed.emit()
 
     def _select(self, row: int) -> None:
         if row >= 0 and row != self.session.view.selected:

@@ -69,7 +69,7 @@ class Session(QObject):
         self.scene: Scene | None = None  # the latest results; they may lag behind an edit
         self.starts_together = True
         self.dragging = False  # whether the last edit was part of a gesture, so more may follow
-        self._lab = Lab()
+        self._lab, self._was_reset = Lab(), False
         self._scene_of = document
         self._waiting: list[Callable[[Scene], None]] = []
         self._compute()
@@ -156,12 +156,19 @@ class Session(QObject):
         )
 
     def _change_problem(self, name: str, problem: Problem, gesture: Hashable) -> None:
-        experiment, reset = changing_problem(self.experiment, problem)
+        # A half-typed formula may lack a parameter, whose start and rate return with it.
+        last = self.history.command(self.history.index() - 1)
+        going_on = gesture is not None and isinstance(last, _Edit) and last.gesture == gesture
+        base = last.before.experiment if isinstance(last, _Edit) and going_on else self.experiment
+        experiment, reset = changing_problem(base, problem)
         self.edit(name, experiment, gesture)
         if reset:
             self.said.emit(
                 f"The {' and the '.join(reset)} no longer applied, and went back to the default."
             )
+        elif going_on and self._was_reset:
+            self.said.emit("")
+        self._was_reset = bool(reset)
 
     def cut_short(self) -> None:
         """End the unfinished runs where they are, by lowering their steps. With no results yet,

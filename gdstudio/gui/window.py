@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QEvent, QSettings, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QWidget
 
 from gdstudio.experiment.lessons import FIRST, lesson
+from gdstudio.gui.centre import Centre
 from gdstudio.gui.dialogs.messages import tell
 from gdstudio.gui.docks.dock import Stacking
 from gdstudio.gui.docks.problem import ProblemDock
@@ -65,9 +66,8 @@ class MainWindow(QMainWindow):
         self.menus.build()
 
         self._may_close = False
-        self.step_dock.visibilityChanged.connect(
-            self.transport.inside.setHidden
-        )  # it needs the room
+        # The dock needs the room of the button that opens it.
+        self.step_dock.visibilityChanged.connect(self.transport.inside.setHidden)
         self.setAcceptDrops(True)
         self.setWindowIcon(icon("gdstudio"))
         self.status.refused.connect(partial(tell, self))
@@ -82,20 +82,11 @@ class MainWindow(QMainWindow):
         self.plots.setFocus()
 
     def _lay_out(self) -> None:
-        upper, lower = QWidget(), QSplitter(childrenCollapsible=False)
+        upper = QWidget()
         upper.setLayout(
             column(self.strip, self.plots, self.transport, stretch=self.plots, spacing=5)
         )
-        lower.addWidget(self.runs)
-        lower.addWidget(self.findings)
-        lower.setSizes([6500, 3500])
-        centre = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        centre.setContentsMargins(0, 0, 8, 0)
-        centre.addWidget(upper)
-        centre.addWidget(lower)
-        centre.setStretchFactor(0, 1)
-        centre.setSizes([600, 7 * (self.fontMetrics().height() + 7) + 4])
-        self.setCentralWidget(centre)
+        self.setCentralWidget(Centre(upper, self.runs, self.findings))
         for dock in (self.problem_dock, self.run_dock):
             self.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, dock)
         self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.step_dock)

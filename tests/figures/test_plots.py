@@ -9,11 +9,14 @@ from gdstudio.experiment.lessons import LESSONS, lesson
 from gdstudio.experiment.view import View
 from gdstudio.figures import landscape, series
 from gdstudio.figures.marks import Line, Text
+from gdstudio.figures.palette import DARK, LIGHT
 from gdstudio.figures.placing import Strokes, place
 from gdstudio.figures.plots import PLOTS, available
+from gdstudio.figures.scale import Scale
 from gdstudio.figures.scene import Scene
 from gdstudio.figures.viewport import Viewport
 from gdstudio.problems.problem import Fit, Split, Surface
+from gdstudio.training.optimizers import OPTIMIZERS
 from gdstudio.training.settings import Training
 
 
@@ -108,7 +111,7 @@ def test_every_plot_of_any_experiment_stays_within_its_frame(case, plain):
         for make in PLOTS[name].panels.values():
             figure = make(scene)
             viewport = Viewport.of(figure, 90, 80)
-            assert viewport.ticks()[0] or figure.x.whole
+            assert viewport.ticks()[0] or figure.x.whole or not figure.x.ticked
             marks = [*figure.marks, *(trail.line for trail in figure.trails)]
             marks += [m for at in (0, 3, None) for m in (*figure.backdrop(at), *figure.moving(at))]
             marks += (
@@ -119,3 +122,35 @@ def test_every_plot_of_any_experiment_stays_within_its_frame(case, plain):
             for placed in (placed for mark in marks for placed in place(mark, viewport)):
                 if isinstance(placed, Strokes):
                     assert (np.abs(placed.segments - 45) < 51).all()
+
+
+@pytest.mark.parametrize("name", ["fit", "residuals"])
+def test_a_run_that_is_far_off_the_plot_leaves_pointers_at_its_edge(name):
+    figure = PLOTS[name].panels[name](scene_of("four-rates", selected=3))
+    viewport = Viewport.of(figure, 300, 200)
+    placed = [part for mark in figure.moving(500.0) for part in place(mark, viewport)]
+    assert any(getattr(part, "symbol", "") == "pointer" and len(part.x) for part in placed)
+
+
+def test_a_pointer_over_time_stays_at_its_step_even_at_the_last():
+    figure = series.loss(scene_of("four-rates", selected=3))
+    viewport = Viewport.of(figure, 200, 100)
+    (pointer,) = place(figure.moving(None)[-1], viewport)
+    assert pointer.x[0] == pytest.approx(viewport.to_pixels(2000, 1)[0], abs=10)
+
+
+def test_an_axis_has_two_ticks_however_short_it_is():
+    rng = np.random.default_rng(0)
+    for low, span in zip(rng.uniform(-50, 50, 200), rng.uniform(1, 90, 200), strict=True):
+        assert len(Scale().ticks(low, low + span, 1.0, False)) >= 2
+
+
+def test_a_race_of_all_optimizers_has_a_colour_for_each():
+    for palette in (LIGHT, DARK):
+        assert len(set(map(palette.run, range(len(OPTIMIZERS))))) == len(OPTIMIZERS)
+
+
+def test_a_caption_names_the_step_only_where_it_matters():
+    scene = scene_of("four-rates")
+    assert scene.caption(14) == "Four learning rates: step 14 of 2,000"
+    assert scene.caption(14, PLOTS["map"].panels["map"](scene).timed) == "Four learning rates"

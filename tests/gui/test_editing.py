@@ -217,3 +217,11 @@ def test_the_dark_theme_reaches_the_plots(user):
     user.menu("theme-dark")
     assert user.inked("loss", DARK.ground).mean() > 0.8
     assert user.inked("loss", DARK.runs[3]).sum() > 60
+
+
+def test_retyping_a_formula_keeps_the_starts_of_the_parameters_that_return(user):
+    user.choose("Lesson", "saddle")
+    starts = [run.training.start for run in user.session.experiment.runs]
+    user.type("Formula", "x^2 + 2y^2")
+    assert [run.training.start for run in user.session.experiment.runs] == starts
+    assert not user.window.status.speaking

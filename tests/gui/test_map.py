@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from gdstudio.analysis.maps import DIVERGED
+from gdstudio.experiment.view import MapAxes
 from gdstudio.figures import map_field
 from gdstudio.figures.map_marks import failures
 from gdstudio.figures.marks import Text
@@ -96,3 +97,17 @@ def test_a_question_hides_the_map(user, grids):
     click(user, 0.01, 10)
     assert not grids and user.session.experiment is before
     assert all(isinstance(mark, Text) for mark in canvas.figure.marks)
+
+
+def test_the_colour_key_stands_above_the_runs_and_holding_the_range_keeps_it(user, grids):
+    user.type("Steps", "200")
+    user.choose("Optimizer", "momentum")
+    canvas, before = user.canvas("map"), user.session.experiment
+    user.session.look(map=MapAxes("lr", "momentum"), ranges={"map": ((0.001, 0.1), (0.0, 0.5))})
+    user.wait()
+    assert grids[-1]["momentum"].max() == pytest.approx(0.5, abs=0.03)
+    click(user, 0.01, 0.52)
+    assert user.session.experiment is before
+    user.window.plots.pages["map"].hold_range()
+    assert user.session.view.ranges["map"][1] == pytest.approx((0, 0.5))
+    assert canvas.figure.y.range[1] > 0.52

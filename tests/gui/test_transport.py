@@ -121,7 +121,7 @@ def test_the_loss_after_each_epoch_can_be_read(user):
 def test_a_run_of_millions_of_steps_streams_in_and_can_be_stopped(user):
     user.choose("Lesson", "mini-batches")
     user.type("Steps", "9,000,000", wait=False)
-    user.qtbot.waitUntil(lambda: user.cell(1, "Verdict") == "Computing…")
+    user.qtbot.waitUntil(lambda: user.cell(1, "Verdict") == "Training…")
     user.qtbot.waitUntil(user.window.status.cancel.isVisible)
     seen = user.session.result.trajectory.steps
     user.click("Cancel")
@@ -132,7 +132,7 @@ def test_a_run_of_millions_of_steps_streams_in_and_can_be_stopped(user):
 def test_the_window_closes_in_the_middle_of_a_long_run(user):
     user.choose("Lesson", "mini-batches")
     user.type("Steps", "9000000", wait=False)
-    user.qtbot.waitUntil(lambda: user.cell(1, "Verdict") == "Computing…")
+    user.qtbot.waitUntil(lambda: user.cell(1, "Verdict") == "Training…")
     user.window.close()
     user.answer("Discard")
     assert user.session.worker.isFinished()

@@ -23,7 +23,7 @@ class PlotArea(QSplitter):
         super().__init__(childrenCollapsible=False)
         self.session = session
         self.groups = {home: QTabWidget() for home in ("main", "data", "time")}
-        side = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        self._side = side = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         side.addWidget(self.groups["data"])
         side.addWidget(self.groups["time"])
         side.setSizes([1000, 1000])
@@ -42,6 +42,8 @@ class PlotArea(QSplitter):
         self.pages["landscape"].layout_.insertWidget(0, SliceBar(session))
         StartDragging(self.pages["landscape"])
         self.point_editing = PointEditing(self.pages["fit"])
+        self._panels = 1
+        self.groups["data"].currentChanged.connect(self._make_room)
         session.changed.connect(self._offer)
 
     def add_tab(
@@ -68,12 +70,21 @@ class PlotArea(QSplitter):
         for group, page, applies in self._tabs:
             wanted, index = applies(self.session.scene.study), group.indexOf(page)
             if group.isTabVisible(index) != wanted:
+                if group.currentIndex() == index:  # Qt would turn to its neighbour
+                    group.setCurrentIndex(0)
                 group.setTabVisible(index, wanted)
         for group in self.groups.values():
             shown = [i for i in range(group.count()) if group.isTabVisible(i)]
             if shown and (group.isHidden() or group.currentIndex() not in shown):
                 group.setCurrentIndex(shown[0])
             group.setHidden(not shown)
+
+    def _make_room(self) -> None:
+        """A plot of two panels takes more of the column."""
+        panels = len(getattr(self.groups["data"].currentWidget(), "canvases", ()))
+        if panels != self._panels:
+            self._panels = panels
+            self._side.setSizes([500 + 500 * panels, 1000])
 
     def _seek(self, x: float, *_: object) -> None:
         if timeline := self.session.timeline:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QFontMetrics, QPainter
 
 from gdstudio.figures.marks import Figure, Mark, Playhead, Text
 from gdstudio.figures.palette import Palette
@@ -16,6 +16,17 @@ from gdstudio.gui.plotting.layers import Layers
 from gdstudio.gui.worker import Job, Priority, Worker
 
 _GRIP = 11  # pixels within which a handle can be taken
+
+
+def _lines(text: str, metrics: QFontMetrics, length: float, most: int) -> list[str]:
+    """An axis's name, broken in two if it must and may be, and then shortened to fit."""
+    words, lines = text.split(), [text]
+    if most > 1 and len(words) > 1 and metrics.horizontalAdvance(text) > length:
+        halves = ([" ".join(words[:i]), " ".join(words[i:])] for i in range(1, len(words)))
+        lines = min(halves, key=lambda two: max(map(len, two)))
+    return [
+        metrics.elidedText(one, Qt.TextElideMode.ElideRight, int(length)) for one in lines if one
+    ]
 
 
 class _Box(pg.ViewBox):  # type: ignore[misc]
@@ -72,7 +83,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.figure: Figure | None = None  # Qt sends events before this constructor is done
         super().__init__()
         self.name, self.worker = name, worker
-        self.handles_on = True
+        self.handles_on = self.names_x = True
         self.playhead: Playhead = None
         self.overlays: dict[str, Sequence[Mark]] = {}
         self.layers: Layers | None = None
@@ -166,22 +177,28 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     def _set_axes(self, viewport: Viewport) -> None:
         assert self._palette
         metrics, ticks = self.fontMetrics(), viewport.ticks()
-        sides = ("bottom", viewport.x, viewport.width), ("left", viewport.y, viewport.height + 40)
-        for (side, axis, length), its_ticks in zip(sides, ticks, strict=True):
+        # The y axis's name is centred on the plot, with a little room above it.
+        across = _lines(viewport.x.label * self.names_x, metrics, viewport.width, 1)
+        up = _lines(viewport.y.label, metrics, viewport.height + 12, 2)
+        for side, axis, lines, its_ticks in zip(
+            ("bottom", "left"), (viewport.x, viewport.y), (across, up), ticks, strict=True
+        ):
             item = self.plot.getAxis(side)
             item.setTicks([[(float(axis.scale.forward(v)), text) for v, text in its_ticks], []])
-            label = metrics.elidedText(axis.label, Qt.TextElideMode.ElideRight, int(length))
+            label = "<br>".join(map(html.escape, lines))
             if self._labels.get(side) != label:
                 self._labels[side] = label
                 item.setTickFont(self.font())
                 item.label.setFont(self.font())
-                item.setLabel(html.escape(label), color=self._palette.muted)
+                item.setLabel(label, color=self._palette.muted)
                 item.enableAutoSIPrefix(False)
+                item.resizeEvent()  # only this centres the new label
         # The margin changes in coarse steps, so that it does not tremble during a pan.
         widest = max((metrics.horizontalAdvance(text) for _, text in ticks[1]), default=0)
         line = metrics.height()
-        self.plot.getAxis("left").setWidth(line + 16 + max(widest + 13, 45) // 14 * 14)
-        self.plot.getAxis("bottom").setHeight(line + 6 + (line + 4) * bool(viewport.x.label))
+        left = max(line * len(up) + widest + 20, 2 * line + 42) // 14 * 14
+        self.plot.getAxis("left").setWidth(left + 8)
+        self.plot.getAxis("bottom").setHeight((line + 4) * (viewport.x.ticked + len(across)) + 2)
 
     def _survey(self, figure: Figure, viewport: Viewport) -> None:
         field = figure.field

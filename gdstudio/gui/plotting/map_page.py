@@ -17,6 +17,7 @@ from gdstudio.experiment.edits import rounded_start
 from gdstudio.experiment.map_axes import MapAxes
 from gdstudio.experiment.view import Box
 from gdstudio.figures.map_field import Runs
+from gdstudio.figures.map_marks import below_key
 from gdstudio.figures.maps import backdrop, outcome_text, point_text, preview_marks, subject_of
 from gdstudio.figures.marks import Mark, Text
 from gdstudio.figures.scene import Scene
@@ -100,6 +101,8 @@ class MapPage(PlotPage):
         recent = 1000 * (time.monotonic() - when) < QApplication.doubleClickInterval()
         if box is None and recent and index == self.session.history.index():
             self.session.history.undo()  # that was the first half of this double click
+        if box and self._axes().y and self.canvas.figure:  # the figure adds the key's room again
+            box = box[0], below_key(replace(self.canvas.figure.y, range=box[1])).range
         self._look(self._axes(), box)
 
     def _axes(self) -> MapAxes:
@@ -125,9 +128,13 @@ class MapPage(PlotPage):
         rounded = rounded_start(given, pixel[: len(given)])
         return {d.name: float(d.nearest(np.array(rounded[d.name]))) for d in field.dials}
 
+    def _on_key(self, y: float) -> bool:
+        figure = self.canvas.figure
+        return bool(figure and self._axes().y and y > below_key(figure.y).range[1])
+
     def _adopt(self, x: float, y: float) -> None:
         session, field, scene = self.session, self._field, self.session.scene
-        if not (field and scene):
+        if not (field and scene) or self._on_key(y):
             return
         point = self._point(field, x, y)
         if any(name.startswith("start.") for name in point):
@@ -149,7 +156,7 @@ class MapPage(PlotPage):
 
     def _hover(self, at: tuple[float, float] | None) -> None:
         field = self._field
-        point = self._point(field, *at) if field and at else None
+        point = self._point(field, *at) if field and at and not self._on_key(at[1]) else None
         if field and at and point:
             self._place_inset(*at)
             if point != self._previewed:
@@ -171,11 +178,10 @@ class MapPage(PlotPage):
         across, down = self.canvas.layers.viewport.to_pixels(x, y)
         width, height = max(150, box.width() // 3), max(110, box.height() // 3)
         left = inset.isHidden() or inset.x() < box.center().x()
-        if down < height + 40 and (across if left else box.width() - across) < width + 40:
+        if down < 1.3 * height + 40 and (across if left else box.width() - across) < width + 40:
             left = not left
-        inset.setGeometry(
-            box.left() + 6 if left else box.right() - 6 - width, box.top() + 6, width, height
-        )
+        top = box.top() + box.height() // 10  # below the colour key
+        inset.setGeometry(box.left() + 6 if left else box.right() - 6 - width, top, width, height)
 
     def _show(self, preview: Preview) -> None:
         (settings, trajectory, verdict), scene = preview, self.session.scene

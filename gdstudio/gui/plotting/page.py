@@ -1,18 +1,17 @@
-"""One plot in the window: its heading and its canvases, kept up with the session."""
+"""One plot in the window: its canvases and their key, kept up with the session."""
 
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import QLineF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from gdstudio.experiment.view import Box
-from gdstudio.figures.marks import Entry, Mark, Points
+from gdstudio.figures.marks import Mark
 from gdstudio.figures.plots import PLOTS
 from gdstudio.figures.scene import Scene
 from gdstudio.gui.plotting.canvas import Canvas
-from gdstudio.gui.plotting.painting import paint, pen
+from gdstudio.gui.plotting.strip import Strip
 from gdstudio.gui.session import Session
 from gdstudio.gui.widgets import column
 
@@ -23,12 +22,14 @@ class PlotPage(QWidget):
     def __init__(self, name: str, session: Session) -> None:
         super().__init__()
         self.name, self.plot, self.session = name, PLOTS[name], session
-        self.heading = _Heading(session)
+        # The small plots have no titles, and save a line by putting the key beside the axis's name.
+        self.strip = Strip(session, below=self.plot.home != "main")
         self.canvases = {panel: Canvas(panel, session.worker) for panel in self.plot.panels}
-        self.layout_ = column(self.heading)
+        self.layout_ = column(self.strip)
         self.setLayout(self.layout_)
         for panel, canvas in self.canvases.items():
-            self.layout_.addWidget(canvas, 1)
+            self.layout_.insertWidget(self.layout_.count() - self.strip.below, canvas, 1)
+            canvas.names_x = not self.strip.below
             canvas.setAccessibleName(f"{self.plot.title} plot")
             canvas.setStatusTip("Drag to pan, scroll to zoom, double-click to fit.")
             canvas.ranged.connect(partial(self.set_range, panel))
@@ -56,7 +57,8 @@ class PlotPage(QWidget):
             figures = [make(scene) for make in self.plot.panels.values()]
             for canvas, figure in zip(self.canvases.values(), figures, strict=True):
                 canvas.display(figure, scene.palette)
-            self.heading.display(figures[0].title, list(figures[0].key))
+            text = figures[-1].x.label if self.strip.below else figures[0].title
+            self.strip.display(text, figures[0].key)
         self._follow()
 
     def set_range(self, panel: str, box: Box | None) -> None:
@@ -80,45 +82,3 @@ class PlotPage(QWidget):
     def _follow(self) -> None:
         for canvas in self.canvases.values():
             canvas.seek(self.session.view.playhead)
-
-
-class _Heading(QWidget):
-    """A figure's title on the left, and the key to its marks on the right."""
-
-    def __init__(self, session: Session) -> None:
-        super().__init__()
-        self.session, self.title, self.key = session, "", list[Entry]()
-
-    def display(self, title: str, key: list[Entry]) -> None:
-        self.setFixedHeight(self.fontMetrics().height() + 4)
-        if (title, key) != (self.title, self.key):
-            self.title, self.key = title, key
-            self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        palette, metrics, height = self.session.palette, self.fontMetrics(), self.height()
-        middle, right = height / 2 + 2, self.width() - 10
-        with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(palette.ground))
-            for entry in reversed(self.key):
-                width = metrics.horizontalAdvance(entry.text)
-                if right - width < 26:
-                    break
-                painter.setPen(QColor(palette.muted))
-                painter.drawText(
-                    right - width, 4, width, height - 4, Qt.AlignmentFlag.AlignVCenter, entry.text
-                )
-                right -= width + 5
-                if entry.symbol:
-                    paint(
-                        painter,
-                        [Points([right - 5], [middle], entry.colour, 8, entry.symbol)],
-                        self.font(),
-                    )
-                else:
-                    painter.setPen(pen(entry.colour, 1.3, entry.dash))
-                    painter.drawLine(QLineF(right - 20, middle, right, middle))
-                right -= 22 if entry.symbol else 32
-            painter.setPen(QColor(palette.ink))
-            title = metrics.elidedText(self.title, Qt.TextElideMode.ElideMiddle, right - 10)
-            painter.drawText(10, 4, right, height - 4, Qt.AlignmentFlag.AlignVCenter, title)

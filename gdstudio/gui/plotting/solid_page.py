@@ -98,7 +98,7 @@ class SolidPage(PlotPage):
         self.scene = plan.scene
         figure = self._with_opengl(plan.figure(mesh, self.camera), mesh, plan.scene.palette.ground)
         self.canvas.display(figure, plan.scene.palette)
-        self.heading.display(figure.title, list(figure.key))
+        self.strip.display(figure.title, list(figure.key))
 
     def _with_opengl(self, figure: Figure, mesh: Mesh, ground: str) -> Figure:
         renderer = self._failure or probe()
