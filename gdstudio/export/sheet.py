@@ -75,7 +75,8 @@ class Sheet:
         return self.page
 
     def caption(self, playhead: Playhead) -> Artist:
-        text = shortened(self.scene.caption(playhead), self.width - 2 * _EDGE, FONT + 1, bold=True)
+        whole = self.scene.caption(playhead, any(panel.figure.timed for panel in self.panels))
+        text = shortened(whole, self.width - 2 * _EDGE, FONT + 1, bold=True)
         made = letters(text, self.scene.palette.ink, (FONT + 1) * self.point, bold=True)
         made.set(x=_EDGE, y=_EDGE + 7, transform=self._pixels, figure=self.page)
         return made

@@ -131,7 +131,8 @@ def test_an_image_is_not_warped_by_a_logarithmic_axis(rides):
 
 @pytest.mark.parametrize("figure", ["3d", "map", "gradient", "parameters"])
 def test_the_other_plots_export_for_runs_of_no_steps(rides, write, figure):
-    assert "Step 0 of 0" in texts(write("a.svg", rides(steps=0), figure, "column", 40))
+    expected = "Gradient descent, 0 steps" if figure == "map" else "Step 0 of 0"
+    assert expected in texts(write("a.svg", rides(steps=0), figure, "column", 40))
 
 
 def test_matplotlibs_settings_neither_change_a_file_nor_are_changed(rides, write, tmp_path):
@@ -169,3 +170,9 @@ def test_bookmarks_on_different_runs_share_their_axes(rides, figure):
 def test_there_must_be_bookmarks_to_export_them(rides, write):
     with pytest.raises(InputError, match="no bookmarks"):
         write("a.png", rides(), bookmarks=True)
+
+
+@pytest.mark.parametrize(("figure", "caption"), [("map", "Rides"), ("loss", "Rides: step 5 of 5")])
+def test_a_caption_names_the_step_only_where_the_plot_depends_on_it(rides, figure, caption):
+    sheet = Sheet(rides(steps=5, title="Rides"), figure, SIZES["page"])
+    assert sheet.caption(None).get_text() == caption
