@@ -1,5 +1,6 @@
 """The objective of fitting a model to data."""
 
+import dataclasses
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -72,9 +73,19 @@ class FitObjective(Objective):
         """The batch of these rows. Leading axes of `rows` give several batches at once."""
         return self.x[rows], self.data.y[rows], np.full(rows.shape[:-1], float(rows.shape[-1]))
 
+    def sampled(self, rows: Indices) -> "FitObjective":
+        """A cheaper objective, in which these rows stand for all."""
+        batch = self.x[rows], self.data.y[rows], np.array(float(self.rows))
+        return dataclasses.replace(self, whole=batch)
+
     def initial(self, seed: int) -> Array:
         if isinstance(self.model, Network):
-            return self.model.initial(np.random.default_rng([seed, 1]))
+            theta = self.model.initial(np.random.default_rng([seed, 1]))
+            if self.scaling and not self.classifies:
+                # From outputs of about 1, no rate gets to salaries or years: start at their size.
+                theta[-1 - self.model.widths[-2] :] *= self.data.y.std()
+                theta[-1] += self.data.y.mean()
+            return theta
         return np.full(len(self.names), float(isinstance(self.model, Typed)))
 
     def features(self, x: Array) -> Array:

@@ -79,7 +79,7 @@ class Network:
     def weights(self, theta: Tensor) -> list[Tensor]:
         return [weights for weights, _ in self.layers(theta)]
 
-    def initial(self, rng: np.random.Generator) -> Array:
+    def initial(self, rng: "np.random.Generator") -> Array:
         """Random, since equal units would stay equal; scaled so that signals keep their size."""
         sizes = [(before + 1) * after for before, after in pairwise(self.widths)]
         return np.asarray(rng.normal(0, np.repeat(self.widths[:-1], sizes) ** -0.5))
@@ -157,6 +157,8 @@ def input_names(inputs: tuple[str, ...]) -> dict[str, int]:
 
 def _typed(text: str, inputs: tuple[str, ...]) -> Typed:
     formula, known = parse(text, inputs), input_names(inputs)
+    if len(inputs) == 1 and inputs[0] != "x1" and formula.names & {"x", *inputs}:
+        del known["x1"]  # the input has a name already, so this is the x1 of (x - x1)(x - x2)
     columns = tuple((name, i) for name, i in known.items() if name in formula.names)
     parameters = in_natural_order(formula.names - known.keys())
     if "x" in parameters:
@@ -172,19 +174,17 @@ def _typed(text: str, inputs: tuple[str, ...]) -> Typed:
     if not parameters:
         raise InputError(f"The formula '{text}' has no parameter to fit.")
     for name in parameters:
-        _check_parameter(name, inputs)
+        _check_parameter(name, inputs, numbered="x1" in dict(columns))
     return Typed(formula, columns, parameters)
 
 
-def _check_parameter(name: str, inputs: tuple[str, ...]) -> None:
+def _check_parameter(name: str, inputs: tuple[str, ...], numbered: bool) -> None:
     """Refuse a name that was probably meant as data. It would be fitted as one more constant."""
-    by_case = {column.casefold(): column for column in inputs if len(column) > 1} | {"x": "x"}
+    by_case = {column.casefold(): column for column in inputs if len(column) > 3}  # Km is not km
     if name.casefold() in by_case:
         advice = f"The input is called {by_case[name.casefold()]}."
-    elif product := re.fullmatch(r"(\w\d*)(x[1-9]?)", name):
-        advice = f"To multiply, write {product[1]}*{product[2]}."
-    elif re.fullmatch("x[1-9]", name):
-        advice = f"The data has {counted(len(inputs), 'input')}. For a power, write x^{name[1]}."
+    elif numbered and re.fullmatch("x[1-9]", name):
+        advice = f"The data has {counted(len(inputs), 'input')}."
     elif name == "y":
         advice = "Write only the prediction, as in a*x + b."
     else:

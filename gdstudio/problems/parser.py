@@ -8,7 +8,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
-from itertools import pairwise
 from typing import NamedTuple, NoReturn
 
 from gdstudio.errors import InputError
@@ -25,6 +24,7 @@ _NAME = rf"π|(?![\d_]){_LETTER}+"
 _HEAD = re.compile(rf"\s*({_NAME})\s*(\([\w\s,]*\))?\s*=")  # "y =" or "f(x, y) ="
 _SPELLINGS = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/"}
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_RUN_TOGETHER = re.compile(r"(x)([yz])|(y)([xz])|(pi|exp|ln|log|sqrt|(?:sin|cos|tan)h?)(\d?)([xy])")
 
 
 class FormulaError(InputError):
@@ -47,7 +47,7 @@ def parse(text: str, columns: Collection[str] = ()) -> Formula:
     if len(text) > LONGEST:
         raise InputError(f"The formula has {len(text):,} characters; the limit is {LONGEST:,}.")
     tokens = list(_tokens(text, columns))
-    parser = _Parser(tokens)
+    parser = _Parser(tokens, CONSTANTS.keys() - {"e"} if _is_e_a_name(tokens) else CONSTANTS)
     parser.comparison()
     if parser.next.kind != "end":
         parser.fail(f"'{parser.next.text}' is not expected here.")
@@ -83,23 +83,40 @@ def _tokens(text: str, columns: Collection[str]) -> Iterator[_Token]:
     yield _Token("end", "", len(text), len(text))
 
 
+def _is_exponential(tokens: list[_Token], at: int) -> bool:
+    """Whether a token is raised to something other than a plain number."""
+    return tokens[at + 1].text == "^" and tokens[at + 2].kind != "number"
+
+
+def _is_e_a_name(tokens: list[_Token]) -> bool:
+    """After the coefficients c and d comes e, unless it is the base of an exponential."""
+    exponential = any(t.text == "e" and _is_exponential(tokens, i) for i, t in enumerate(tokens))
+    return {"c", "d"} <= {token.text for token in tokens} and not exponential
+
+
 def _check_names(tokens: list[_Token]) -> None:
-    """Refuse names that are more likely a slip than a parameter: xy, sinx, the Ae of Ae^x."""
-    names = {token.text for token in tokens if token.kind in ("name", "column")}
-    value = "|".join(map(re.escape, {"x", "y", *CONSTANTS, *names} - FUNCTIONS.keys()))
-    joined = re.compile(rf"({value}|{'|'.join(FUNCTIONS)})({value}|\d)?({value})")
-    for token, following in pairwise(tokens):
-        name, powered = token.text, following.text == "^"
-        if token.kind != "name" or name.lower() in (*FUNCTIONS, "pi"):
+    """Refuse the few names that are almost surely a slip: xy, sinx, the Ae of Ae^x, and the bx of
+    a x² + bx + c. Any other is a parameter, however it might be split."""
+    depth, has_x = 0, any(token.text == "x" for token in tokens)
+    for at, token in enumerate(tokens):
+        depth += (token.text in _CLOSERS) - (token.text in _CLOSERS.values())
+        if token.kind != "name":
             continue
-        if parts := joined.fullmatch(name) or (powered and re.fullmatch("(.)(e)", name)):
+        before, after = tokens[at - 1], tokens[at + 1]  # the first token follows the end
+        whole_term = not depth and before.text in ("+", "-", "") and after.text not in ("*", "/")
+        parts = _RUN_TOGETHER.fullmatch(token.text)
+        if not parts and has_x and whole_term:
+            parts = re.fullmatch(r"([a-z]\d?)(x)", token.text)
+        if not parts and _is_exponential(tokens, at):
+            parts = re.fullmatch("(.)(e)", token.text)
+        if parts:
             first, *rest = filter(None, parts.groups())
             meant = f"{first}({' '.join(rest)})" if first in FUNCTIONS else "*".join([first, *rest])
-            problem = f"'{name}' would be one parameter. Write {meant}, or choose another name."
-            raise FormulaError(problem, token.start, token.end)
-        if name == "e" and not powered and {"c", "d"} <= names:
-            problem = "e is 2.718…, not a parameter. Choose another name, or write exp(1)."
-            raise FormulaError(problem, token.start, token.end)
+            raise FormulaError(
+                f"'{token.text}' would be one parameter. Write {meant}, or choose another name.",
+                token.start,
+                token.end,
+            )
 
 
 def _hint(name: str) -> str:
@@ -113,8 +130,8 @@ def _hint(name: str) -> str:
 class _Parser:
     """Recursive descent: one method for each level of precedence, loosest first."""
 
-    def __init__(self, tokens: list[_Token]) -> None:
-        self.tokens, self.at = tokens, 0
+    def __init__(self, tokens: list[_Token], constants: Collection[str]) -> None:
+        self.tokens, self.constants, self.at = tokens, constants, 0
         self.terms: list[Term] = []
         self.depth = 0
         self.within_bars = False
@@ -204,7 +221,7 @@ class _Parser:
         plain = re.sub("[−–]", "-", token.text)
         value = float(plain) if plain.isascii() else unicodedata.numeric(plain)
         if math.isinf(value):
-            self.fail(f"{token.text} is too large.", token)
+            self.fail("this number is too large.", token)
         return value
 
     def value(self) -> None:
@@ -226,7 +243,7 @@ class _Parser:
         opens, touching = self.next.text in _CLOSERS, self.next.start == token.end
         if lower in FUNCTIONS and (opens or not column):
             self.call(token, lower)
-        elif not column and (name in CONSTANTS or lower == "pi"):
+        elif not column and (name in self.constants or lower == "pi"):
             self.terms.append(CONSTANTS[lower])
         elif opens and touching and self.next.text != "(":
             self.fail(f"a name takes no index. Write {name}1, or {name}*(…) to multiply.", token)

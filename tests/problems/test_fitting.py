@@ -119,8 +119,7 @@ def test_a_formula_takes_inputs_by_name_or_number_and_is_never_standardized():
         ("2x", ("km",), "no parameter"),
         ("a x", ("km", "stops"), "any input"),
         ("a x^2 + bx + c", ("km",), r"b\*x"),
-        ("a x2 + b x", ("km",), r"x\^2"),
-        ("a X² + b x", ("km",), "called x"),
+        ("a x1 + b x2", ("km",), "has 1 input"),
         ("a km + b Stops", ("km", "stops"), "called stops"),
         ("(y - a x)²", ("km",), "only the prediction"),
         ("a x[0]", ("x",), "no index"),
@@ -218,3 +217,40 @@ def test_newtons_step_reaches_the_bottom_of_a_bowl_and_finds_none_on_a_saddle():
     step, drop = newton_step(np.diag([2e-20, 8e20]), np.array([2e-10, 8e10]))
     assert_allclose([*step, drop], [-1e10, -1e-10, 5])
     assert_array_equal(newton_step(np.diag([2.0, -2.0]), np.ones(2))[1], np.inf)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "mu",
+        "tau",
+        "Vmax",
+        "Km",
+        "x0",
+        "x1",
+        "x2",
+        "y0",
+        "ab",
+        "kd",
+        "ke",
+        "ka",
+        "kt",
+        "dx",
+        "lambda",
+        "w0",
+        "E",
+        "Ea",
+        "X",
+        "cost",
+        "xmax",
+    ],
+)
+@pytest.mark.parametrize("column", ["x", "t", "km"])
+def test_a_name_that_could_be_split_into_others_is_still_a_parameter(name, column):
+    model = model_of(f"a + b + k + m + u + d*exp(-{column}/{name})", (column,))
+    assert set(model.names) == {*"abkmud", name}
+
+
+def test_e_is_a_parameter_after_c_and_d_unless_it_is_an_exponential():
+    assert model_of("d + (a - d)/(1 + (x/c)^b)^e", ("x",)).names == tuple("abcde")
+    assert model_of("a e^(b x) + c x + d", ("x",)).names == tuple("abcd")

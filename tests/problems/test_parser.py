@@ -100,7 +100,7 @@ MISTAKES = {
     "»sinx« + y": "sin(x)",
     "»cos2x«": "cos(2 x)",
     "»Ae«^(-k x)": "A*e",
-    "a x⁴ + b x³ + c x² + d x + »e«": "2.718",
+    "a x² + »bx« + c": "b*x",
 }
 
 REFERENCES = {
