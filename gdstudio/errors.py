@@ -9,8 +9,14 @@ class InputError(ValueError):
 
 def check_range(value: float, low: float, high: float, what: str) -> None:
     if not low <= value <= high:
-        allowed = f"{low:,} or more" if value < low and high > 1e12 else f"from {low:,} to {high:,}"
-        raise InputError(f"The {what} must be {allowed}, not {value:,}.")
+        allowed = f"from {_plain(low)} to {_plain(high)}"
+        if value < low and low >= 0 and high > 1e12:
+            allowed = f"{_plain(low)} or more"
+        raise InputError(f"The {what} must be {allowed}, not {_plain(value)}.")
+
+
+def _plain(value: float) -> str:
+    return f"{value:g}" if 1e16 < abs(value) < 1e308 else f"{value:,}".removesuffix(".0")
 
 
 def check_choice(name: str, choices: Collection[str], what: str) -> None:

@@ -1,7 +1,6 @@
 """Finding the files that ship with the program, and writing the user's files safely."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -46,7 +45,7 @@ def replacing(path: Path) -> Iterator[Path]:
     check_writable(path)
     with _explained(path):
         target = path.resolve()  # write through a link rather than over it
-        draft = target.with_name(f".{secrets.token_hex(6)}.part")
+        draft = target.with_name(f".{os.urandom(6).hex()}.part")
         draft.touch(exist_ok=False)
         try:
             yield draft

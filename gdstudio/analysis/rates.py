@@ -12,6 +12,7 @@ from gdstudio.arrays import Array
 from gdstudio.problems.curvature import Curvature, curvature_at
 from gdstudio.problems.fitting import FitObjective
 from gdstudio.problems.losses import LOSSES
+from gdstudio.problems.models import Network
 from gdstudio.problems.objective import Objective
 from gdstudio.training.batches import Batches
 from gdstudio.training.descent import Descent
@@ -24,6 +25,7 @@ from gdstudio.work import Work
 # distance to go. Those that never shorten their steps end up jittering by that much.
 _SHARE_OF_DISTANCE = {"adagrad": 0.5, "rmsprop": 0.002, "lion": 0.002}
 _TRIAL_STEPS = 100
+_TRIAL_ROWS = 10_000
 
 
 def auto_rate(
@@ -42,6 +44,9 @@ def auto_rate(
         trial = replace(
             training, steps=min(training.steps, _TRIAL_STEPS), tolerance=0, freeze=False
         )
+        if isinstance(objective, FitObjective) and len(objective.whole[0]) > _TRIAL_ROWS:
+            rows = np.random.default_rng(0).choice(objective.rows, _TRIAL_ROWS, replace=False)
+            objective = objective.sampled(rows)
         for attempt in rate / 3.0 ** np.arange(12):
             loss = (yield from _run(objective, trial, start, attempt)).loss
             slack = 0.05 * abs(loss[0]) if batches.random else 1e-12 * objective.scale
@@ -64,10 +69,13 @@ def _guess(
     bound = OPTIMIZERS[name].bound
     distance = float(np.abs(optimum.point - start).max()) if optimum else 0.0
     distance = distance or float(np.abs(start).mean()) or 1.0
+    if isinstance(objective, FitObjective) and isinstance(objective.model, Network):
+        hidden = start[: -1 - objective.model.widths[-2]]  # the last layer has the target's units
+        distance = float(np.abs(hidden).mean()) or 1.0
     gentle = None
     if isinstance(objective, FitObjective) and optimum and curvature:
-        curvature = _smoothed(objective, optimum) or curvature
-        if batches.random or _kinked(objective, optimum):
+        curvature = smoothed(objective, optimum) or curvature
+        if batches.random or _kinked(objective, optimum) or _l1_jitter(objective, optimum):
             gentle = _gentle(objective, batches.size, steps, start, optimum, curvature)
     if training.schedule != "constant" and gentle:  # a falling rate calms the run by itself
         gentle = _Gentle(10 * gentle.rate, gentle.noise)
@@ -126,12 +134,19 @@ def _gentle(
 ) -> _Gentle:
     """Noise keeps the loss above the best by a share of about rate × trace / (2 × batch)."""
     bends, loss = np.abs(curvature.eigenvalues), max(optimum.loss, 1e-9 * objective.scale)
-    quiet = 0.003 * batch / bends.sum()
+    quiet, close = 0.003 * batch / bends.sum(), 5e-5 * loss
+    if jitter := _l1_jitter(objective, optimum):
+        quiet, close = min(quiet, 1e-4 * loss / jitter), 1e-7 * loss
     # Along each direction, the gap in loss shrinks by exp(-2 × rate × bend) each step.
     gaps = bends * ((start - optimum.point) @ curvature.directions) ** 2 / 2
-    needed = np.log(np.maximum(gaps / (5e-5 * loss), 1)) / (2 * bends * steps)
+    needed = np.log(np.maximum(gaps / close, 1)) / (2 * bends * steps)
     in_time = needed[bends > 1e-9 * bends.max()].max(initial=0.0)
     return _Gentle(float(max(quiet, in_time)), float(np.sqrt(2 * loss * bends.mean() / batch)))
+
+
+def _l1_jitter(objective: FitObjective, optimum: Optimum) -> float:
+    """The loss that a rate of 1 costs, as weights whose best value is 0 hop across it."""
+    return objective.function.l1**2 * int((optimum.point[objective.penalized] == 0).sum())
 
 
 def _kinked(objective: FitObjective, optimum: Optimum | None) -> bool:
@@ -140,7 +155,7 @@ def _kinked(objective: FitObjective, optimum: Optimum | None) -> bool:
     return loss is LOSSES["mae"] or bool(loss is LOSSES["huber"] and optimum and optimum.loss > 1)
 
 
-def _smoothed(objective: FitObjective, optimum: Optimum) -> Curvature | None:
+def smoothed(objective: FitObjective, optimum: Optimum) -> Curvature | None:
     """The bowl that many kinks add up to, if the errors are about normal: 2/π × JᵀJ / loss."""
     if not _kinked(objective, optimum):
         return None

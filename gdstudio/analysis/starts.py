@@ -66,8 +66,7 @@ def sample_of(objective: FitObjective) -> FitObjective:
         rows = np.unique([*drawn, *table.argmin(axis=0), *table.argmax(axis=0)])
     exact, y = objective.function, objective.data.y[rows]
     if exact.loss.squared and not exact.l1:
-        batch = objective.x[rows], y, np.array(float(len(table)))
-        return replace(objective, whole=batch)
+        return objective.sampled(rows)
     squares = FitLoss(exact.model, LOSSES["mse"], 0.0, 0.0)
     scale = float(y.var() or y[0] ** 2 or 1)
     return replace(objective, function=squares, whole=objective.batch(rows), scale=scale)
@@ -103,7 +102,7 @@ def _explore_fit(sample: FitObjective) -> Work[list[Low]]:
     return lows
 
 
-def _guess(sample: FitObjective, rng: np.random.Generator) -> Array:
+def _guess(sample: FitObjective, rng: "np.random.Generator") -> Array:
     """Values of the kinds that a parameter tends to be, in the data's units."""
     assert isinstance(sample.model, Typed)
     x, y, _ = sample.whole

@@ -124,6 +124,12 @@ def judge(
     return np.select([arrived & ~lost & ~leaving, diverged, improving], [0, 3, 1], 2)
 
 
+def median(values: Array) -> Array:
+    """Along the last axis. NumPy's own imports its masked arrays, which slows every launch."""
+    count = values.shape[-1]
+    return np.asarray(np.sort(values)[..., (count - 1) // 2 : count // 2 + 1].mean(axis=-1))
+
+
 def _trend(samples: Array, scale: float) -> tuple[Flags, Flags, Indices, Array]:
     """Whether each run is improving, whether it is growing, how often its loss rose over the
     second half, and its typical loss lately."""
@@ -136,10 +142,7 @@ def _trend(samples: Array, scale: float) -> tuple[Flags, Flags, Indices, Array]:
     rounding = 1e-13 * (np.abs(last) + 1e-3 * scale)
     # Batch noise lowers and raises the loss by turns. A typical loss lately must beat the best
     # before it, or the worst of them must be shrinking fast, as a ringing run's does.
-    floor, typical = (
-        np.minimum(samples.min(axis=1), 0),
-        np.sort(lately)[:, (quarter - 1) // 2 : quarter // 2 + 1].mean(axis=1),
-    )
+    floor, typical = np.minimum(samples.min(axis=1), 0), median(lately)
     improving = typical < before.min(axis=1) - rounding
     improving |= lately.max(axis=1) - floor < 0.2 * (before.max(axis=1) - floor) - rounding
     rose = np.diff(samples[:, -2 * quarter :], axis=1) > rounding[:, None]

@@ -101,7 +101,7 @@ class Setup:
             set=rule_settings or None,
         )  # fmt: skip
         experiment = self.experiment
-        if self.fresh and args.lr:  # to give a rate is to ask for an optimizer that takes one
+        if self.fresh and building.gives_rate(args):  # that asks for an optimizer that takes one
             experiment = experiment.with_training(0, optimizer=Training().optimizer)
         experiment = replace(experiment, runs=building.runs_of(args, experiment.runs))
         return Results(study_of(experiment), self.view)

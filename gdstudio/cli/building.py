@@ -44,11 +44,15 @@ def build(args: Namespace) -> tuple[Experiment, View]:
                 replace(view, ranges={}),
             )
     else:
-        training = Training() if args.lr else default_training(problem)
+        training = Training() if gives_rate(args) else default_training(problem)
         experiment, view = Experiment(problem, (Run(training),)), View()
     experiment = replace(experiment, runs=runs_of(args, experiment.runs))
     experiment.checked()
     return experiment, view
+
+
+def gives_rate(args: Namespace) -> bool:
+    return any(_rate(text) != "auto" for text in args.lr or ())
 
 
 def _refuse(args: Namespace, names: tuple[str, ...], reason: str) -> None:
@@ -139,7 +143,7 @@ def runs_of(args: Namespace, runs: tuple[Run, ...]) -> tuple[Run, ...]:
             raise InputError(f"These options make more than {MOST_RUNS} runs, which is the limit.")
     if unused:  # let the first run say which settings there are
         replace(made[0].training, settings=dict.fromkeys(unused, 0.0))
-    if rates and rates != ["auto"] and not any(run.training.needs_rate for run in made):
+    if gives_rate(args) and not any(run.training.needs_rate for run in made):
         raise InputError(f"The optimizer {made[0].training.optimizer} takes no learning rate.")
     return tuple(made)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from gdstudio.cli.progress import watched
-from gdstudio.errors import InputError
+from gdstudio.errors import InputError, check_range
 from gdstudio.experiment.study import Study
 from gdstudio.experiment.view import View
 from gdstudio.notation import read_number, read_whole
@@ -94,6 +94,7 @@ def _options(args: Namespace) -> "Options":
 
 def view_of(args: Namespace, view: View, names: tuple[str, ...]) -> View:
     frame = None if args.frame is None else read_number(args.frame, "frame")
+    check_range(frame or 0, 0, 1e15, "frame")
     view = replace(
         view,
         playhead=frame,

@@ -19,9 +19,12 @@ def as_text(outcome: Outcome, history: bool) -> str:
     study = outcome.study
     blocks = ["\n".join(_facts(study)), tables.aligned(_runs(study))]
     blocks += [f"Repaired {study.names[i]}. {label}." for i, label in outcome.fixes.items()]
-    for index, repairs in outcome.repairs.items():
-        lines = [f"{study.names[index]}: {outcome.findings[index][0].message}"]
-        blocks.append("\n  Try: ".join(lines + repairs))
+    for index, findings in outcome.findings.items():
+        if findings:
+            repairs = outcome.repairs.get(index, ["--fix, which looks for a repair and applies it"])
+            blocks.append(
+                "\n  Try: ".join([f"{study.names[index]}: {findings[0].message}", *repairs])
+            )
     blocks += [outcome.comparison.message] if outcome.comparison else []
     runs = [study.results[i].trajectory for i in study.shown]
     if history:

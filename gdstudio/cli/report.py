@@ -21,7 +21,7 @@ class Outcome:
 
     study: Study
     findings: dict[int, list[Finding]]
-    repairs: dict[int, list[str]]  # on offer
+    repairs: dict[int, list[str]]  # on offer; a run is left out if none were tried
     fixes: dict[int, str]  # applied
     comparison: "Comparison | None"
 
@@ -77,8 +77,9 @@ def report_of(outcome: Outcome, history: bool) -> dict[str, Any]:
 
 
 def _diagnosis(outcome: Outcome, index: int) -> dict[str, Any]:
+    repairs = outcome.repairs.get(index, [])
     findings = [
-        {"code": finding.code, "message": finding.message, "repairs": outcome.repairs[index]}
+        {"code": finding.code, "message": finding.message, "repairs": repairs}
         for finding in outcome.findings[index]
     ]
     return {"findings": findings, "fixed": outcome.fixes.get(index)}

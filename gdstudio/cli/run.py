@@ -19,6 +19,10 @@ from gdstudio.experiment.study import Study
 from gdstudio.files import check_writable
 from gdstudio.training.optimizers import COMMON
 
+# Without --fix nobody asked for repairs, so they must not hold up the answer.
+_EFFORT = 2_000_000  # for all runs together, in estimated microseconds
+_LARGEST = 50_000  # numbers in one evaluation of the loss
+
 
 def run(arguments: list[str]) -> None:
     parser = experiment_parser("run", "Compute an experiment without a window, and print it.")
@@ -66,5 +70,10 @@ def _diagnosed(args: Namespace, lab: Lab, study: Study) -> Outcome:
             fixes[index] = repairs[0].label
             study = watched(lab.study(repairs[0].experiment))
     findings = {index: findings_of(study, index) for index in study.shown}
-    offered = {i: [r.label for r in watched(repairs_of(study, i))] for i in findings if findings[i]}
+    troubled = [index for index in findings if findings[index]]
+    offered = {
+        index: [r.label for r in watched(repairs_of(study, index, _EFFORT / len(troubled)))]
+        for index in troubled
+        if study.objective.cost <= _LARGEST
+    }
     return Outcome(study, findings, offered, fixes, comparison)

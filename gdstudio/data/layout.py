@@ -12,7 +12,7 @@ from gdstudio.data.table import MOST_COLUMNS, Ambiguous, Reading, Row, quoted
 from gdstudio.errors import InputError
 
 _UNIT = re.compile(r"\W*|\(.*\)|\[.*\]|[kcmµ]?[msgVAW]|sec|min|h|°[CF]|[km]*/[hs]|USD|EUR")
-
+_SPARE = 20  # columns that are empty in the first rows, but may fill further down
 _GUARD = re.compile(r"^'(?=\s*[=+@-])")  # keeps a spreadsheet from running a name as a formula
 
 
@@ -35,6 +35,9 @@ def find_layout(head: list[Row], name: str, reading: Reading) -> Layout:
         raise InputError(f"{name} has no rows of numbers." if rows else f"{name} is empty.")
     typical = [cells for _, cells in reversed(data[-20:])]
     used, width = mode(map(filled_length, typical)), mode(map(len, typical))
+    # A spreadsheet may write thousands of empty cells after every row.
+    most = max(filled_length(cells) for _, cells in rows) + _SPARE
+    width = min(width, most)
     votes = Counter(i for cells in typical for i, cell in enumerate(cells) if is_value(cell))
     numeric = [i for i in sorted(votes) if 2 * votes[i] >= max(votes.values())]
 
@@ -71,7 +74,7 @@ def find_layout(head: list[Row], name: str, reading: Reading) -> Layout:
         return Layout([""] * width, None, start, groups)
     line, names = header
     below = (n for n, cells in rows if n > line and not _is_units(cells))
-    names = [_GUARD.sub("", " ".join(cell.split())) for cell in names]
+    names = [_GUARD.sub("", " ".join(cell.split())) for cell in names[:most]]
     return Layout(names + [""] * (width - len(names)), line, next(below, line + 1), groups)
 
 

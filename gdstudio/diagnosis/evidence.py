@@ -4,7 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from gdstudio.analysis.verdict import target
+from gdstudio.analysis.rates import smoothed
+from gdstudio.analysis.verdict import median, target
 from gdstudio.arrays import Array
 from gdstudio.autograd.tensor import lift
 from gdstudio.experiment.study import Study
@@ -32,7 +33,7 @@ class Evidence:
         self.network = bool(self.fit and isinstance(self.fit.model, Network))
         self.loss = self.run.loss[self.run.branched :]  # of its own steps
         self.late = slice(-max(1, min(len(self.loss) // 4, 2000)), None)
-        self.typical = float(np.median(self.loss[self.late]))
+        self.typical = float(median(self.loss[self.late]))
         self.best = self.optimum.loss if self.optimum else 0.0
         self.gap = abs(self.typical - self.best) if self.optimum or self.fit else 0.0
         self.allowed = float(target(self.objective, self.best, self.run.loss[0])) - self.best
@@ -156,7 +157,8 @@ class Evidence:
         """The condition number, leaving out directions that change nothing."""
         if not (self.curvature and self.optimum):
             return 1.0
-        bends = self.curvature.eigenvalues
+        kinks = self.fit and smoothed(self.fit, self.optimum)
+        bends = (kinks or self.curvature).eigenvalues
         bends = bends[bends > (0 if self.optimum.unique else 1e-12 * bends[-1])]
         return float(bends[-1] / bends[0]) if len(bends) else 1.0
 

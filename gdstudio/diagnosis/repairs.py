@@ -31,8 +31,8 @@ class Repair:
     flaws: tuple[bool, ...] = ()  # no full cure; spoils other runs; ends short of the last digits
 
 
-def repairs_of(study: Study, index: int) -> Work[list[Repair]]:
-    """Up to three, the best first."""
+def repairs_of(study: Study, index: int, effort: float = 8 * _BUDGET) -> Work[list[Repair]]:
+    """Up to three, the best first. No further remedy is tried once `effort` has been spent."""
     codes = [finding.code for finding in findings_of(study, index)]
     if not codes or (not study.objective.rows and not study.optimum and "no-minimum" in codes):
         return []
@@ -48,7 +48,7 @@ def repairs_of(study: Study, index: int) -> Work[list[Repair]]:
     for number_tried, trial in enumerate(trials + spare):
         good = sum(not any(repair.flaws[:2]) for repair in repairs.values())
         wanted = MOST_REPAIRS if number_tried < len(trials) else 1
-        if good >= wanted or bench.spent > 8 * _BUDGET:
+        if good >= wanted or bench.spent > effort:
             break
         try:
             if repair := (yield from bench.attempt(trial)):

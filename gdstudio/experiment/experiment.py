@@ -122,7 +122,8 @@ class Experiment(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
 def _check(training: Training, objective: Objective) -> None:
     rates = training.rate if isinstance(training.rate, dict) else {}
     listed = ", ".join(objective.names[:12]) + ", …" * (len(objective.names) > 12)
-    for what, given in ("start", {**training.start, **training.start_ranges}), ("rate", rates):
+    starts = {**training.start, **training.start_ranges}
+    for what, given in ("start", starts), ("learning rate", rates):
         if unknown := [name for name in given if name not in objective.names]:
             raise InputError(f"The {what} names '{unknown[0]}', but the parameters are: {listed}.")
     if isinstance(training.rate, dict) and (missing := set(objective.names) - rates.keys()):

@@ -11,9 +11,10 @@ from gdstudio.work import Work
 
 def start_of(objective: Objective, training: Training) -> Work[Array]:
     """The start in the space trained in."""
-    rng = np.random.default_rng([training.start_seed, 2])
-    ranges = training.start_ranges
-    given = {name: rng.uniform(*ranges[name]) for name in objective.names if name in ranges}
+    given, ranges = {}, training.start_ranges
+    if ranges:  # NumPy takes a while to import its generators
+        rng = np.random.default_rng([training.start_seed, 2])
+        given = {name: rng.uniform(*ranges[name]) for name in objective.names if name in ranges}
     given |= training.start
     if len(given) < len(objective.names):
         default = yield from default_start(objective, training.seed)

@@ -68,7 +68,10 @@ def decoding(content: bytes, name: str) -> Work[tuple[Experiment, View]]:
     try:
         # Editors may add a byte-order mark or save as UTF-16; `json` knows every JSON encoding.
         text = content.decode(json.detect_encoding(content))
-        version = msgspec.json.decode(text, type=_Versioned).version
+        try:
+            version = msgspec.json.decode(text, type=_Versioned).version
+        except msgspec.ValidationError as error:
+            raise InputError("it gives no whole number as its format version.") from error
         if version != VERSION:
             raise InputError(
                 f"its format version is {version}, and this release reads version {VERSION}. "

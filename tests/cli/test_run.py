@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from gdstudio.__main__ import main
@@ -40,6 +41,38 @@ def test_the_defaults_end_at_the_answer_in_the_datas_units(run, options):
     (result,) = run(options)["runs"]
     assert list(result["params"].values()) == pytest.approx([222 / 73, 363 / 73], rel=1e-6)
     assert result["status"] == "converged"
+
+
+def test_an_automatic_rate_is_no_reason_to_leave_levenberg_marquardt(run):
+    rates = ["auto", "0.01"]
+    used = [run(f"rides.csv --model a*km+c --lr {lr}")["runs"][0]["optimizer"] for lr in rates]
+    assert used == ["levenberg-marquardt", "gd"]
+
+
+@pytest.mark.parametrize("optimizer", ["gd", "adam"])
+@pytest.mark.parametrize(("unit", "offset"), [(1e-6, 1e-5), (1e5, 1e6)])
+def test_a_network_learns_a_target_in_any_units(run, tmp_path, optimizer, unit, offset):
+    x = np.linspace(0, 6, 30)
+    y = offset + unit * np.sin(x)
+    np.savetxt(tmp_path / "wave.csv", np.column_stack([x, y]))
+    (result,) = run(f"wave.csv --model net:8,8 --optimizer {optimizer} --steps 3000")["runs"]
+    assert result["loss"] < 0.05 * y.var()
+
+
+def test_an_l1_penalty_ends_near_its_soft_threshold(run, tmp_path):
+    (tmp_path / "t.csv").write_text("p,q,y\n1,1,3.1\n1,-1,2.9\n-1,1,-2.9\n-1,-1,-3.1\n")
+    (result,) = run("t.csv --l1 1")["runs"]  # unpenalized 3 and 0.1, each shrunk by a half
+    assert list(result["params"].values()) == pytest.approx([2.5, 0, 0], abs=2e-3)
+
+
+def test_on_a_large_problem_repairs_wait_to_be_asked_for(run, tmp_path, capsys):
+    x = np.random.default_rng(0).logistic(size=(60_000, 2))
+    np.savetxt(tmp_path / "large.csv", np.column_stack([x[:, 0], x.sum(axis=1) > 0]), "%.3f")
+    options = "large.csv --model logistic --lr 1e-4 --steps 20"
+    assert main(["run", *options.split()]) == 0
+    assert "Try: --fix" in capsys.readouterr().out
+    (result,) = run(options + " --fix")["runs"]
+    assert result["params"] == pytest.approx({"w": 1, "b": 0}, abs=0.03)
 
 
 def test_repeated_options_give_a_run_for_each_combination(run):
