@@ -141,7 +141,10 @@ class _Bench:
         outcome = f"loss {number(after.typical, 3)} after {counted(run.steps, 'step')}"
         if cured and after.optimum:
             (above,) = np.nonzero(run.loss >= after.best + after.allowed)
-            outcome = f"done in {counted(int(above.max(initial=-1)) + 1, 'step')}"
+            done = int(above.max(initial=-1)) + 1
+            if done <= before.training.steps < training.steps:  # the parameters needed the rest
+                done = run.steps
+            outcome = f"done in {counted(done, 'step')}"
         spoilt = yield from self._spoilt(experiment, others)
         outcome += f", but spoils {counted(spoilt, 'other run')}" * bool(spoilt)
         label = f"{', '.join(changes)}: {outcome}"

@@ -176,3 +176,9 @@ def test_without_a_display_the_window_points_to_the_command_line(monkeypatch, ca
         monkeypatch.delenv(name)
     assert main([]) == 2
     assert "gdstudio run" in capsys.readouterr().err
+
+
+def test_a_repair_that_adds_steps_does_not_claim_to_be_done_in_fewer(run):
+    (result,) = run("--surface x^4+y^4")["runs"]  # its loss is low long before x and y are
+    label = result["findings"][0]["repairs"][0]
+    assert int(label.split()[-2].replace(",", "")) > result["steps"]
