@@ -215,10 +215,12 @@ def residuals(scene: Scene) -> Figure:
     rows = some_rows(len(data.y))
     x, y = data.x[rows], data.y[rows]
     last = optimum.point if optimum else run.trajectory.params[0 if run.diverged else -1]
-    size = float(np.nan_to_num(np.abs(y - objective.predict(last, x)), posinf=0).max())
+    final = objective.predict(last, x)
+    size = float(np.nan_to_num(np.abs(y - final), posinf=0).max())
     size = max(size, 1e-9 * np.ptp(y))
     single = len(data.inputs) == 1
-    box = box_of(scene, "residuals", x[:, 0] if single else y, np.array([-size, size]))
+    across = x[:, 0] if single else np.append(y, final[np.isfinite(final)])
+    box = box_of(scene, "residuals", across, np.array([-size, size]))
 
     def moving(playhead: Playhead) -> list[Mark]:
         predicted = prediction(scene, run, playhead, x)

@@ -53,7 +53,7 @@ def predictions(scene: Scene) -> Figure:
         return _marks(scene, along, values, joined=x.shape[1] == 1)
 
     return Figure(
-        replace(axis, label="", ticked=False),
+        replace(axis, label=""),
         Axis(data.target, box_of(scene, "predictions", along, seen)[1]),
         marks=[Line(along, y, ink, 1.2, DASHED) if true else dots(along, y, ink)],
         moving=moving,

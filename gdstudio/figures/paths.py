@@ -90,7 +90,7 @@ def _truth(scene: Scene, flatten: Callable[[Array], Array]) -> list[Mark]:
     (x, y), name = flatten(truth[None])[:, 0], "true line" if len(truth) == 2 else "truth"
     return [
         Points(x, y, ink, 8, "diamond", ground),
-        Text(x, y, f"◆ {name}", ink, 1, (-16, 15), halo=ground),
+        Text(x, y, name, ink, 1, (-16, 15), halo=ground),
     ]
 
 

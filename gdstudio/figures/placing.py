@@ -1,6 +1,7 @@
 """Putting marks into a viewport. What comes out is in pixels, ready for either renderer."""
 
 import math
+import textwrap
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from gdstudio.figures.viewport import Viewport
 
 AHEAD = 0.36  # the opacity of a trail beyond the playhead
 LETTER = 6.6  # a typical letter's width
+_LINE = 17  # from one line of text to the next
 _DENSE = 6000  # pixels of ink from which a wide line would be a blot, and slow to draw
 
 
@@ -102,13 +104,20 @@ def _text(mark: Text, viewport: Viewport) -> list[Placed]:
     if not (0 <= x <= viewport.width and 0 <= y <= viewport.height):
         return []
     (right, down), align, width = mark.offset, mark.align, LETTER * len(mark.text)
+    if mark.in_corner and align == 0 and x + right + width > viewport.width:
+        lines = textwrap.wrap(mark.text, max(12, int((viewport.width - x - right) / LETTER)))
+        return [
+            replace(mark, x=x + right, y=y + down + _LINE * i, text=line)
+            for i, line in enumerate(lines)
+        ]
     if not (mark.angle or mark.in_corner):  # keep it within the plot
         if align == 0 and x + right + width > viewport.width and x > viewport.width / 2:
             right, align = -right, 1.0
         elif align == 1 and x + right < width and x < viewport.width / 2:
             right, align = -right, 0.0
         if align == 0.5:
-            x = min(max(x, width / 2), viewport.width - width / 2)
+            half = 0.65 * width  # with room for large type
+            x = min(max(x + right, half), viewport.width - half) - right
         if not 8 < y + down < viewport.height - 8:
             down = -down
     return [replace(mark, x=x + right, y=y + down, align=align)]

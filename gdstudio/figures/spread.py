@@ -34,7 +34,7 @@ def spread(scene: Scene) -> Figure:
             Points(steps[~done], y[~done], run.colour, 7, "ring"),
             Text(
                 0,
-                1 - (row + 0.85) / len(runs),
+                1 - (row + 0.92) / len(runs),
                 summary,
                 palette.ink,
                 0,

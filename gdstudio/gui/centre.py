@@ -44,10 +44,11 @@ class Centre(QSplitter):
         line, needed = self.fontMetrics().height(), self.runs.needed
         if self not in self._dragged:
             height = sum(self.sizes())
-            least = max(8 * line + 4, height // 5)  # a finding and its repair fit in this
+            lines = 8 if self.width() > 50 * line else 10  # for a finding and its repair
+            least = max(lines * line + 4, height // 5)
             lower = max(least, min(needed.height(), int(0.28 * height)))
             self.setSizes([height - lower, lower])
         if self._row not in self._dragged:
             width = sum(self._row.sizes())
-            table = min(max(needed.width(), int(0.62 * width)), width - 19 * line)
+            table = min(max(needed.width(), int(0.62 * width)), max(width - 19 * line, width // 2))
             self._row.setSizes([table, width - table])

@@ -1,6 +1,6 @@
 """Full screen and large type, with only the controls that a lecture needs."""
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QToolBar, QWidget
 
 from gdstudio.gui.docks.dock import Dock
@@ -37,7 +37,12 @@ class Presentation:
             pixels = max(window.screen().size().height() / 50, 1.25 * window.fontInfo().pixelSize())
             window.setStyleSheet(f"* {{ font-size: {pixels * 72 / window.logicalDpiY():.0f}pt; }}")
             self._controls().show()
+            # Below the controls, the step takes no more width from the plots than it must.
+            shown = self.spared.isVisible()
+            window.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.spared)
+            self.spared.setVisible(shown)
             window.showFullScreen()
+            QTimer.singleShot(0, window, self._share)
             self.session.said.emit(
                 "Page Down and Page Up walk the bookmarks. Esc ends the presentation."
             )
@@ -53,4 +58,13 @@ class Presentation:
             standardize_row(dock.form, self.session)
             dock.refresh()
             self.window.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, dock)
+            self.spared.visibilityChanged.connect(lambda: QTimer.singleShot(0, dock, self._share))
         return self._dock
+
+    def _share(self) -> None:
+        dock, spared = self._controls(), self.spared
+        if self.on and spared.isVisible():
+            top, both = dock.wanted_height, dock.height() + spared.height()
+            self.window.resizeDocks([dock, spared], [top, both - top], Qt.Orientation.Vertical)
+        elif self.on:
+            self.window.resizeDocks([dock], [dock.sizeHint().width()], Qt.Orientation.Horizontal)

@@ -111,7 +111,7 @@ def test_every_plot_of_any_experiment_stays_within_its_frame(case, plain):
         for make in PLOTS[name].panels.values():
             figure = make(scene)
             viewport = Viewport.of(figure, 90, 80)
-            assert viewport.ticks()[0] or figure.x.whole or not figure.x.ticked
+            assert viewport.ticks()[0] or figure.x.whole
             marks = [*figure.marks, *(trail.line for trail in figure.trails)]
             marks += [m for at in (0, 3, None) for m in (*figure.backdrop(at), *figure.moving(at))]
             marks += (
@@ -137,6 +137,15 @@ def test_a_pointer_over_time_stays_at_its_step_even_at_the_last():
     viewport = Viewport.of(figure, 200, 100)
     (pointer,) = place(figure.moving(None)[-1], viewport)
     assert pointer.x[0] == pytest.approx(viewport.to_pixels(2000, 1)[0], abs=10)
+
+
+def test_a_note_that_is_wider_than_its_plot_is_broken_into_lines():
+    viewport = Viewport.of(series.loss(scene_of("four-rates")), 150, 100)
+    text = "True loss 0.01482; on this slice 0.02166, which holds 99.0% of the path"
+    lines = place(Text(0, 0, text, "black", offset=(8, 13), in_corner=True), viewport)
+    assert " ".join(line.text for line in lines) == text
+    assert max(len(line.text) for line in lines) < 24
+    assert len({line.y for line in lines}) == len(lines)
 
 
 def test_an_axis_has_two_ticks_however_short_it_is():

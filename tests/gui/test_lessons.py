@@ -27,7 +27,11 @@ def test_a_presentation_walks_the_bookmarks_with_few_controls_in_large_type(user
     assert (user.session.view.playhead, user.session.selected) == (14, 3)
     user.type("Learning rate", "0.01")
     assert user.cell(3, "Verdict") == "Converged"
+    user.press("Ctrl+I")
+    step = user.window.step_dock
+    assert step.x() < user.window.centralWidget().x()
     user.press("Esc")
+    assert user.window.dockWidgetArea(step).name == "RightDockWidgetArea"
     assert user.window.problem_dock.isVisible()
     assert user.window.runs.font().pointSizeF() == size
 

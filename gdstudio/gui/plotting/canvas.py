@@ -177,6 +177,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     def _set_axes(self, viewport: Viewport) -> None:
         assert self._palette
         metrics, ticks = self.fontMetrics(), viewport.ticks()
+        if not viewport.x.label:  # it shares the axis of the panel below
+            ticks = [], ticks[1]
         # The y axis's name is centred on the plot, with a little room above it.
         across = _lines(viewport.x.label * self.names_x, metrics, viewport.width, 1)
         up = _lines(viewport.y.label, metrics, viewport.height + 12, 2)
@@ -198,7 +200,9 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         line = metrics.height()
         left = max(line * len(up) + widest + 20, 2 * line + 42) // 14 * 14
         self.plot.getAxis("left").setWidth(left + 8)
-        self.plot.getAxis("bottom").setHeight((line + 4) * (viewport.x.ticked + len(across)) + 2)
+        self.plot.getAxis("bottom").setHeight(
+            (line + 4) * (bool(viewport.x.label) + len(across)) + 2
+        )
 
     def _survey(self, figure: Figure, viewport: Viewport) -> None:
         field = figure.field

@@ -56,7 +56,9 @@ def paint_strokes(
     line = pen(style.colour, style.width, style.dash)
     line.setCosmetic(style.width <= 1 and not style.dash)  # Qt has a far faster way with hairlines
     painter.setRenderHints(_SMOOTH)
-    painter.setOpacity(style.opacity)
+    # A hairline is one device pixel wide, so on a dense screen it makes up for that in strength.
+    thinner = painter.device().devicePixelRatioF() if line.isCosmetic() else 1
+    painter.setOpacity(min(1, style.opacity * thinner))
     painter.setPen(line)
     if style.dash or style.width <= 1 or ink(segments) < 2500:
         painter.setBrush(Qt.BrushStyle.NoBrush)
