@@ -165,10 +165,9 @@ def _judged(flock: Flock, points: Points, runs: Indices, samples: Array) -> Work
         some = runs[at : at + most]
         start, end, theory = flock.start[some], flock.end[some], np.zeros(len(some), np.intp)
         if sweep.stability and sweep.stability.kind == "exact":
-            load, direction = sweep.stiffest(_some(points, some))
-            with np.errstate(all="ignore"):
-                excited = (direction * objective.slope(end)[1]).sum(axis=-1) != 0
-            theory = np.where((load > 1 + 1e-12) & excited & (flock.steps[some] > 0), 1, -1)
+            theirs, slopes = _some(points, some), objective.slope(end)[1]
+            stability, rates = sweep.stability_at(theirs), sweep.rates_at(theirs)
+            theory = stability.theory(rates, slopes, flock.steps[some] > 0)
         status.append(judge(objective, sweep.optimum, start, end, samples[at : at + most], theory))
         yield
     return np.concatenate(status)

@@ -5,10 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from gdstudio.analysis.minimize import Low, Work, altered, descend, settle
+from gdstudio.analysis.minimize import Low, altered, descend, settle
 from gdstudio.arrays import Array
 from gdstudio.autograd import Tensor
 from gdstudio.problems.objective import Function, Objective
+from gdstudio.work import Work
 
 Kind = Literal["point", "valley", "none"]  # a valley's whole floor is equally low
 

@@ -1,8 +1,7 @@
 """Going from a point to the bottom of its valley, as closely as floats allow."""
 
-from collections.abc import Generator
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +13,7 @@ from gdstudio.problems.losses import LOSSES
 from gdstudio.problems.objective import Function, Objective
 from gdstudio.training.probe import Probe
 from gdstudio.training.searches import Search, bfgs, levenberg_marquardt
-
-T = TypeVar("T")
-Work = Generator[None, None, T]  # it pauses often, so that it can be cancelled
+from gdstudio.work import Work
 
 
 class Low(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 
 from gdstudio.analysis.least_squares import bottom_of_bowl, solve, standard_errors, triangle
 from gdstudio.analysis.minima import kind_of_low, margin, same_place
-from gdstudio.analysis.minimize import Low, T, Work, descend, settle
+from gdstudio.analysis.minimize import Low, descend, settle
 from gdstudio.analysis.starts import leaders, rivals, rough, sample_of
 from gdstudio.arrays import Array
 from gdstudio.problems.fitting import FitObjective
@@ -16,6 +16,7 @@ from gdstudio.problems.models import Network, Typed
 from gdstudio.problems.objective import Objective
 from gdstudio.problems.terrain import SurfaceObjective
 from gdstudio.training.searches import bfgs
+from gdstudio.work import T, Work
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from gdstudio.arrays import Array
+from gdstudio.arrays import Array, Indices
 from gdstudio.notation import number
 from gdstudio.problems.curvature import Curvature
 from gdstudio.training.batches import Batches
@@ -33,12 +34,24 @@ class Stability:
         """The rates as a share of their limit: above 1, the run is unstable."""
         return float(self.stiffest(rates)[0])
 
-    def stiffest(self, rates: Array) -> tuple[float, Array]:
-        """The load, and the direction in which the gradient grows first when it is above 1."""
-        largest = rates.max()
-        root = np.sqrt(rates / largest)  # √R·H·√R is symmetric, and has the eigenvalues of R·H
-        values, vectors = np.linalg.eigh(self.hessian * np.outer(root, root))
-        return float(values[-1]) * float(largest) / self.bound, root * vectors[:, -1]
+    def stiffest(self, rates: Array) -> tuple[Array, Array]:
+        """The load, and the direction in which the gradient grows first when it is above 1.
+
+        For a map, the rates, the Hessian and the bound may each have a leading axis of runs.
+        """
+        largest = rates.max(axis=-1)
+        root = np.sqrt(rates / largest[..., None])  # √R·H·√R is symmetric, with R·H's eigenvalues
+        if root.ndim > 1 and (root == root[0]).all():
+            root = root[0]  # one eigenproblem then serves all the runs
+        values, vectors = np.linalg.eigh(self.hessian * root[..., None] * root[..., None, :])
+        return values[..., -1] * largest / self.bound, root * vectors[..., -1]
+
+    @np.errstate(all="ignore")
+    def theory(self, rates: Array, gradient: Array, moved: ArrayLike) -> Indices:
+        """For each run, 1 if it must diverge, and -1 if it cannot. Only for the exact kind."""
+        load, direction = self.stiffest(rates)
+        excited = (direction * gradient).sum(axis=-1) != 0
+        return np.where((load > 1 + 1e-12) & excited & np.asarray(moved), 1, -1)
 
     def limit_of(self, index: int, rates: Array) -> float | None:
         """One parameter's limit with the other rates as they are; None if they are too high."""

@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from gdstudio.analysis.minima import same_place
-from gdstudio.analysis.minimize import Low, Work, descend
+from gdstudio.analysis.minimize import Low, descend
 from gdstudio.arrays import Array
 from gdstudio.problems.fitting import FitLoss, FitObjective
 from gdstudio.problems.losses import LOSSES
 from gdstudio.problems.models import Typed
 from gdstudio.problems.objective import Objective
 from gdstudio.training.searches import bfgs
+from gdstudio.work import Work
 
 _ROWS = 400  # enough to tell good guesses from bad ones
 _GUESSES = 1000  # in each round

@@ -101,17 +101,13 @@ class Sweep:
         trajectory = yield from Descent(self.objective, self.training, self.start, self.rates).run()
         return trajectory, verdict_of(trajectory, self.optimum, self.stability, self.rates)
 
+    def stability_at(self, points: Points) -> Stability:
+        """With an axis for the runs. Only for a sweep that has a stability."""
+        bound, settings = OPTIMIZERS[self.training.optimizer].bound, self.settings(points)
+        assert bound and self.curvature and self.stability
+        decay = settings["weight_decay"][..., None, None] * np.eye(len(self.rates))
+        return Stability(self.curvature.hessian + decay, bound(settings), self.stability.kind)  # type: ignore[arg-type]
+
     @np.errstate(all="ignore")
     def stiffest(self, points: Points) -> tuple[Array, Array]:
-        """`Stability.stiffest` for many runs. Only for a sweep that has a stability."""
-        bound, settings = OPTIMIZERS[self.training.optimizer].bound, self.settings(points)
-        assert bound and self.curvature
-        rates = self.rates_at(points)
-        largest = rates.max(axis=-1)
-        root = np.sqrt(rates / largest[..., None])
-        if root.ndim > 1 and (root == root[0]).all():
-            root = root[0]  # one eigenproblem then serves all the runs
-        decay = settings["weight_decay"][..., None, None] * np.eye(len(self.rates))
-        scaled = (self.curvature.hessian + decay) * root[..., None] * root[..., None, :]
-        values, vectors = np.linalg.eigh(scaled)
-        return values[..., -1] * largest / bound(settings), root * vectors[..., -1]  # type: ignore[arg-type]
+        return self.stability_at(points).stiffest(self.rates_at(points))

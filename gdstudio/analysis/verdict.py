@@ -37,14 +37,11 @@ def verdict_of(
     objective, loss = trajectory.batches.objective, trajectory.loss
     start, end = trajectory.params[:1], trajectory.params[-1:]
     own = loss[trajectory.branched :]  # a branch is judged on its own steps
-    theory = 0
+    theory = np.zeros(1, np.intp)
     if stability and stability.kind == "exact":
-        load, direction = stability.stiffest(rates)
-        with np.errstate(all="ignore"):
-            excited = load > 1 + 1e-12 and direction @ objective.slope(end[0])[1] != 0
-        theory = 1 if excited and len(own) > 1 else -1
+        theory = stability.theory(rates, objective.slope(end[0])[1][None], len(own) > 1)
     samples = own[None, sampled_steps(len(own) - 1)]
-    status = STATUSES[judge(objective, optimum, start, end, samples, np.array([theory]))[0]]
+    status = STATUSES[judge(objective, optimum, start, end, samples, theory)[0]]
     if status == "stalled" and len(own) == 1 and trajectory.ending == "limit":
         status = "unfinished"  # it was given no step in which to improve
     elif status == "unfinished" and trajectory.ending == "tolerance" and own[-1] == own[-2]:

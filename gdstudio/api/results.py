@@ -13,7 +13,6 @@ from gdstudio.analysis.optimum import Optimum
 from gdstudio.analysis.verdict import Status
 from gdstudio.arrays import Array
 from gdstudio.diagnosis.findings import Finding, findings_of
-from gdstudio.errors import InputError
 from gdstudio.experiment import storage
 from gdstudio.experiment.study import Result, Study
 from gdstudio.experiment.view import View
@@ -124,8 +123,6 @@ class Results:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the experiment, for `load` or the window. Results follow from it."""
-        if Path(path).suffix.lower() != storage.SUFFIX:
-            raise InputError(f"Cannot save to {path}: its name must end in {storage.SUFFIX}.")
         complete(storage.save(Path(path), self.study.experiment, self.view))
 
     def show(self) -> None:

@@ -1,6 +1,5 @@
 """`gdstudio map`."""
 
-import csv
 import math
 from argparse import Namespace
 from collections.abc import Iterator
@@ -23,6 +22,7 @@ from gdstudio.experiment.lab import Lab
 from gdstudio.experiment.map_axes import MapAxes
 from gdstudio.experiment.view import Range
 from gdstudio.export import tables
+from gdstudio.export.tables import write_csv
 from gdstudio.files import replacing
 from gdstudio.notation import counted, number, read_number, read_whole
 
@@ -64,8 +64,8 @@ def map_command(arguments: list[str]) -> None:
 
     grids = [path for path in args.export if path.suffix.lower() == ".csv" and args.figure == "map"]
     for path in grids:
-        with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows(_rows(axes, outcomes))
+        with replacing(path) as draft:
+            watched(write_csv(draft, _rows(axes, outcomes)))
     x, *y = (_range(dials[name], values) for name, values in axes.items())
     heights = y[0] if y else (-0.3, 2.0 * sweep.training.steps + 1)
     view = replace(view, selected=0, map=MapAxes(*axes), ranges=view.ranges | {"map": (x, heights)})

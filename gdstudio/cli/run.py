@@ -11,12 +11,10 @@ from gdstudio.cli.progress import watched
 from gdstudio.cli.report import Outcome, as_json, report_of
 from gdstudio.diagnosis.findings import findings_of
 from gdstudio.diagnosis.repairs import repairs_of
-from gdstudio.errors import InputError
 from gdstudio.experiment.lab import Lab
 from gdstudio.experiment.race import race
-from gdstudio.experiment.storage import SUFFIX, save
+from gdstudio.experiment.storage import check_saveable, save
 from gdstudio.experiment.study import Study
-from gdstudio.files import check_writable
 from gdstudio.training.optimizers import COMMON
 
 # Without --fix nobody asked for repairs, so they must not hold up the answer.
@@ -31,9 +29,7 @@ def run(arguments: list[str]) -> None:
     args = parser.parse_args(arguments)
     check_exports(args)
     if args.save:
-        if args.save.suffix.lower() != SUFFIX:
-            raise InputError(f"Cannot save to {args.save}: its name must end in {SUFFIX}.")
-        check_writable(args.save)
+        check_saveable(args.save)
 
     racers, args.optimizer = (args.optimizer, None) if args.race else (None, args.optimizer)
     experiment, view = build(args)

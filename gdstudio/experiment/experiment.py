@@ -95,7 +95,13 @@ class Experiment(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
         return replace(self, runs=(*self.runs, replace(run, colour=free)))
 
     def without(self, index: int) -> "Experiment":
-        return replace(self, runs=self.runs[:index] + self.runs[index + 1 :])
+        return self.reordered([i for i in range(len(self.runs)) if i != index])
+
+    def reordered(self, order: Sequence[int]) -> "Experiment":
+        """Keep these runs, in this order. A bookmark follows its run, or goes with it."""
+        places = {None: None} | {old: new for new, old in enumerate(order)}
+        marks = tuple(replace(m, run=places[m.run]) for m in self.bookmarks if m.run in places)
+        return replace(self, runs=tuple(self.runs[i] for i in order), bookmarks=marks)
 
     def with_problem(self, problem: Problem) -> tuple["Experiment", list[str]]:
         """Change the problem. Also gives the names of the settings that had to be reset."""

@@ -1,12 +1,17 @@
 """The defaults with which new data or a new model ends at the right answer."""
 
+import numpy as np
 from msgspec.structs import replace
 
+from gdstudio.arrays import Array
 from gdstudio.data.dataset import Dataset
+from gdstudio.data.scaling import Scaling
 from gdstudio.experiment.experiment import Experiment, Run
+from gdstudio.problems.fitting import FitObjective
 from gdstudio.problems.generated import Pattern
 from gdstudio.problems.losses import LOSSES
-from gdstudio.problems.models import kind_of
+from gdstudio.problems.models import Linear, Network, kind_of
+from gdstudio.problems.preparation import objective_of
 from gdstudio.problems.problem import Fit, Problem, Source
 from gdstudio.training.settings import Training
 
@@ -40,7 +45,20 @@ def default_training(problem: Problem) -> Training:
 
 
 def fresh_experiment(problem: Problem) -> Experiment:
-    """One default run, as the window starts it. A network learns far faster with Adam."""
-    network = isinstance(problem, Fit) and kind_of(problem.model) == "net"
-    training = Training("adam", steps=2000) if network else default_training(problem)
+    """One default run, as the window starts it: plain descent, wherever that gets there."""
+    training = default_training(problem)
+    objective = objective_of(problem)
+    if isinstance(objective, FitObjective) and isinstance(objective.model, Network):
+        training = Training("adam", steps=2000)
+    elif isinstance(objective, FitObjective) and isinstance(objective.model, Linear):
+        smooth = objective.quadratic or (objective.classifies and not objective.function.l1)
+        training = Training("newton") if smooth and _entangled(objective.x) else training
     return Experiment(problem, (Run(training),))
+
+
+def _entangled(x: Array) -> bool:
+    """Whether the inputs are so alike that even standardized they make a valley too narrow for
+    10,000 plain steps, as the powers of a polynomial soon do."""
+    sample = x[:: 1 + len(x) // 2000]
+    sizes = np.linalg.svd(Scaling.of(sample).apply(sample), compute_uv=False) ** 2
+    return bool(((sizes < sizes[0] / 1500) & (sizes > 1e-24 * sizes[0])).any())

@@ -119,7 +119,9 @@ class Lab:
     def _survey(self, objective: Objective, start: Array) -> Work[Ground]:
         old = self._ground
         if old and old.objective is objective:
-            same_anywhere = objective.quadratic and old.optimum is not None
+            same_anywhere = (
+                objective.quadratic and old.optimum and (old.optimum.unique or objective.rows)
+            )
             if same_anywhere or np.array_equal(old.start, start):
                 return old
         optimum = yield from find_optimum(objective, start)

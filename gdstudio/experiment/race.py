@@ -34,4 +34,5 @@ def race(
         racers.append(Run(training, colour=len(racers)))
     # The racers take the first colours, which are the easiest to tell apart.
     earlier = tuple(replace(run, colour=len(racers) + i) for i, run in enumerate(runs))
-    return replace(study.experiment, runs=(*racers, *earlier))
+    both = replace(study.experiment, runs=(*earlier, *racers))
+    return both.reordered([*range(len(earlier), len(both.runs)), *range(len(earlier))])

@@ -14,7 +14,7 @@ from gdstudio.data.dataset import Values
 from gdstudio.errors import InputError
 from gdstudio.experiment.experiment import Experiment
 from gdstudio.experiment.view import View
-from gdstudio.files import read_bytes, replacing
+from gdstudio.files import check_writable, read_bytes, replacing
 from gdstudio.work import Work, complete
 
 SUFFIX = ".gdstudio"
@@ -87,7 +87,14 @@ def decoding(content: bytes, name: str) -> Work[tuple[Experiment, View]]:
     return saved.experiment, saved.view
 
 
+def check_saveable(path: Path) -> None:
+    if path.suffix.lower() != SUFFIX:
+        raise InputError(f"Cannot save to {path}: its name must end in {SUFFIX}.")
+    check_writable(path)
+
+
 def save(path: Path, experiment: Experiment, view: View) -> Work[None]:
+    check_saveable(path)
     with replacing(path) as draft, draft.open("wb") as file:
         for piece in encode(experiment, view):
             file.write(piece)

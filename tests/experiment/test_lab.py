@@ -1,8 +1,14 @@
 import numpy as np
+import pytest
 from msgspec.structs import replace
 
+from gdstudio.experiment.experiment import Experiment
+from gdstudio.experiment.fresh import fresh_experiment, fresh_fit, with_model
 from gdstudio.experiment.lab import Lab, study_of
 from gdstudio.experiment.lessons import lesson
+from gdstudio.experiment.race import race
+from gdstudio.problems.generated import Curve
+from gdstudio.problems.problem import Surface
 from gdstudio.work import complete
 
 
@@ -38,3 +44,28 @@ def test_a_study_does_not_depend_on_what_was_computed_or_abandoned_before():
                 fresh.verdict,
                 fresh.trajectory.ending,
             )
+
+
+def test_the_nearest_of_many_minima_follows_the_start():
+    lab, experiment = Lab(), Experiment(Surface("(x + y)^2"))
+    for start, nearest in ({"x": 2, "y": 0}, [1, -1]), ({"x": 0, "y": 6}, [-3, 3]):
+        study = complete(lab.study(experiment.with_training(0, start=start)))
+        np.testing.assert_allclose(study.optimum.point, nearest)
+
+
+def test_bookmarks_stay_with_their_runs_through_a_removal_and_a_race():
+    def marked(experiment):
+        return [(mark.at, experiment.runs[mark.run].training.rate) for mark in experiment.bookmarks]
+
+    experiment = lesson("four-rates")[0].without(1)
+    assert marked(experiment) == [(14, 0.017), (450, 0.016), (2000, 0.001)]
+    assert marked(complete(race(study_of(experiment), 0, ["adam"], 5))) == marked(experiment)
+
+
+@pytest.mark.parametrize("degree", range(1, 9))
+def test_a_polynomial_with_the_windows_defaults_ends_at_least_squares(degree):
+    data = Curve("sin(x)", 1, 9, 40, 0.1)
+    study = study_of(fresh_experiment(with_model(fresh_fit(data), f"poly:{degree}")))
+    x, y = data.dataset().rows.array.T
+    ours = np.roll(study.results[0].trajectory.own_params[-1], 1)
+    np.testing.assert_allclose(ours, np.polynomial.polynomial.polyfit(x, y, degree), rtol=1e-4)
