@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gdstudio.experiment.experiment import rate_text
+from gdstudio.experiment.names import rate_text
 from gdstudio.notation import counted, number
 from gdstudio.problems.losses import LOSSES
 from gdstudio.problems.problem import Fit, Problem

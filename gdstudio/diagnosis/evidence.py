@@ -177,7 +177,8 @@ class Evidence:
 
     @property
     def standing(self) -> str:
-        loss = self.typical if self.hovers else self.loss[-1]
+        falling = (np.diff(self.loss[self.late]) <= 0).all()
+        loss = self.typical if self.hovers and not falling else self.loss[-1]
         if not self.optimum:
             return number(loss)
         if loss - self.best < 0.001 * abs(self.best):  # both would print alike

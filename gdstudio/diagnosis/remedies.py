@@ -164,6 +164,7 @@ REMEDIES: dict[str, tuple[Remedy, ...]] = {
     "jitter": (_decay, _rate),
     "rate-too-low": (_steady, _standardized, _rate),
     "ill-conditioned": (_standardized, _using("momentum"), _curved),
+    "too-few-steps": (_rate,),
     "stuck": (_rate, _using("gd"), _restart),
     "collinear": (_drop, _penalty),
 }

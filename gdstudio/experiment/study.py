@@ -7,7 +7,8 @@ from gdstudio.analysis.optimum import Optimum
 from gdstudio.analysis.stability import Stability
 from gdstudio.analysis.verdict import Verdict
 from gdstudio.arrays import Array
-from gdstudio.experiment.experiment import Experiment, run_names
+from gdstudio.experiment.experiment import Experiment
+from gdstudio.experiment.names import run_names
 from gdstudio.problems.curvature import Curvature
 from gdstudio.problems.objective import Objective
 from gdstudio.training.settings import Training

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from gdstudio.errors import InputError
 from gdstudio.experiment.edits import branching
 from gdstudio.experiment.experiment import Run
+from gdstudio.figures.plots import PLOTS
 from gdstudio.figures.scene import Scene
 from gdstudio.gui.dialogs.messages import TABLES, choose_file, message_box
 from gdstudio.gui.session import Session
@@ -73,7 +74,7 @@ def count_in(session: Session, unit: Unit) -> None:
 
 def rescale(session: Session, **changes: object) -> None:
     """Change the axes of the plots over time. Ranges chosen on the old ones no longer apply."""
-    timed = ("loss", "gradient", "parameters")
+    timed = [name for name, plot in PLOTS.items() if plot.home == "time"]
     session.look(ranges={k: v for k, v in session.view.ranges.items() if k not in timed}, **changes)
 
 

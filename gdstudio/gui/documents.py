@@ -115,9 +115,6 @@ class Documents(QObject):
 
     def save_to(self, path: Path, then: Callable[[], None] = lambda: None) -> None:
         experiment, document = self.session.experiment, self.session.document
-        if path.suffix.lower() != SUFFIX:
-            self.status.refused.emit(f"Cannot save to {path}: its name must end in {SUFFIX}.")
-            return
 
         def saved(_: None) -> None:
             document.kept, document.path, document.lesson = experiment, path, ""

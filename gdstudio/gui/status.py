@@ -35,10 +35,6 @@ class Status(QStatusBar):
         session.edited.connect(self._soon)
         session.changed.connect(self._soon)
 
-    @property
-    def busy(self) -> bool:
-        return bool(self._tasks)
-
     def say(self, message: str) -> None:
         self._said = message
         self.showMessage(message, 12_000)

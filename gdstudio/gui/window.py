@@ -18,6 +18,7 @@ from gdstudio.gui.findings import FindingPanel
 from gdstudio.gui.inside.dock import StepDock
 from gdstudio.gui.lesson_strip import LessonStrip
 from gdstudio.gui.menus import Menus
+from gdstudio.gui.playback import Playback
 from gdstudio.gui.plotting.area import PlotArea
 from gdstudio.gui.presentation import Presentation
 from gdstudio.gui.recovery import Recovery
@@ -25,7 +26,7 @@ from gdstudio.gui.runs_table import RunsTable
 from gdstudio.gui.session import Document, Session
 from gdstudio.gui.status import Status
 from gdstudio.gui.theme import apply_theme, icon, palette_for
-from gdstudio.gui.transport import Playback, Transport
+from gdstudio.gui.transport import Transport
 from gdstudio.gui.widgets import column
 
 if TYPE_CHECKING:

@@ -172,15 +172,16 @@ def local_minima(study, plain, heavy):
 def race(study, *runs):
     rates = [result.rates[0] for result in study.results]
     yield (
-        "Nesterov momentum wins here, just ahead of Adam",
+        "Nesterov momentum is first below 0.0001, just ahead of Adam",
         list(np.argsort([stays_below(run, 1e-4) for run in runs])[:2]) == [2, 5],
     )
+    yield "which then goes far lower", runs[5].loss[-1] < 1e-6 * runs[2].loss[-1]
     yield "a factor of 750", near(max(rates) / min(rates), 750)
     yield (
         "set off diagonally",
         all(near(np.ptp(np.abs(r.params[1] - r.params[0])), 0, 1e-6) for r in runs[3:]),
     )
-    yield "Nesterov momentum is there", runs[2].loss[107:].max() < 1e-4
+    yield "Nesterov momentum is below 0.0001", runs[2].loss[107:].max() < 1e-4
     yield "every one of the six arrives", max(run.loss[-1] for run in runs) < 1e-4
 
 

@@ -5,7 +5,8 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from gdstudio.experiment.experiment import Run, run_names
+from gdstudio.experiment.experiment import Run
+from gdstudio.experiment.names import run_names
 from gdstudio.gui.docks.dock import Dock
 from gdstudio.gui.docks.essentials import batch_row, rate_rows
 from gdstudio.gui.docks.form import Form, When, always
