@@ -71,6 +71,9 @@ def outcomes_of(sweep: Sweep, points: Points) -> Generator[float, None, Outcomes
 def _in_parallel(works: list[Work[None]]) -> Iterator[None]:
     """Threads take turns at the works. Nothing runs across a yield, so stopping needs no signal."""
     waiting, lock = works[::-1], threading.Lock()
+    # Once glibc has freed a block this large, it keeps freed memory for reuse. Otherwise it hands
+    # each step's arrays back to the system, and the threads queue to fault them in again.
+    np.empty(30_000_000, np.uint8)
 
     def turn(until: float) -> None:
         while time.monotonic() < until:
@@ -113,7 +116,8 @@ def _side_by_side(sweep: Sweep, points: Points, runs: Indices, into: Outcomes) -
     if flock.steps.min() < limit:
         np.copyto(samples, flock.loss, where=recorded[:, None] >= flock.steps)
     status = yield from _judged(flock, points, np.arange(len(runs)), samples.T)
-    into.pace[runs] = _levelled(sweep, recorded, samples)
+    elsewhere = np.flatnonzero(flock.within < 0)  # the others' pace is their first step within 1%
+    into.pace[runs[elsewhere]] = _levelled(sweep, recorded, samples[:, elsewhere])
 
     # A run that stopped early, away from any minimum, is judged by a trend whose steps could not
     # be known beforehand. Such runs are taken again.

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from gdstudio.analysis.optimum import Optimum
 from gdstudio.analysis.stability import Stability
@@ -88,6 +88,46 @@ def judge(
     `samples` holds its losses at `sampled_steps`. `theory` is 1 where it is known to be unstable,
     -1 where it is known to be stable, and 0 elsewhere.
     """
+    status = np.zeros(len(end), np.intp)
+    # Most runs of a map have plainly arrived, and their trends need no look.
+    rest = np.flatnonzero(
+        ~(_at_optimum(objective, optimum, start, end, samples, NEAR) & (theory <= 0))
+    )
+    if len(rest):
+        status[rest] = _weighed(
+            objective, optimum, start[rest], end[rest], samples[rest], theory[rest]
+        )
+    return status
+
+
+def _at_optimum(
+    objective: Objective,
+    optimum: Optimum | None,
+    start: Array,
+    end: Array,
+    samples: Array,
+    near: ArrayLike,
+) -> Flags:
+    """The loss alone would not do: in a slow valley it is nearly the best long before the
+    parameters are."""
+    found = np.zeros(len(end), bool)
+    if optimum:
+        units = _units(objective, optimum)
+        reach = np.maximum(_length(end * units), _length((end - start) * units)) * np.asarray(near)
+        for point in (optimum.point, *optimum.twins):
+            found |= _length((end - point) * units) <= reach
+        found &= samples[:, -1] < target(objective, optimum.loss, samples[:, 0])
+    return found & ~overflowed(end, samples[:, -1])
+
+
+def _weighed(
+    objective: Objective,
+    optimum: Optimum | None,
+    start: Array,
+    end: Array,
+    samples: Array,
+    theory: Indices,
+) -> Indices:
     first, last = samples[:, 0], samples[:, -1]
     lost = overflowed(end, last)
     improving, growing, rises, typical = _trend(samples, objective.scale)
@@ -95,16 +135,12 @@ def judge(
     leaving = (theory > 0) & (rises > 0)
 
     units = _units(objective, optimum)
-    size = np.maximum(_length(end * units), _length((end - start) * units))
     arrived = np.zeros(len(end), bool)
     if optimum:
-        # The loss alone would not do: in a slow valley it is nearly the best long before the
-        # parameters are.
         goal = target(objective, optimum.loss, first)
         jitters = (theory == 0) & (rises > 1) & ~growing & (typical < goal)
-        reach = size * np.where(jitters, NEAR_IF_JITTERING, NEAR)
-        for point in (optimum.point, *optimum.twins):
-            arrived |= (last < goal) & (_length((end - point) * units) <= reach)
+        near = np.where(jitters, NEAR_IF_JITTERING, NEAR)
+        arrived = _at_optimum(objective, optimum, start, end, samples, near)
         # No loss is lower, so this is a minimum even where a whole line of points is one.
         arrived |= last - optimum.loss <= (0 if optimum.unique else 1e-3 * (goal - optimum.loss))
         arrived |= (not optimum.unique) & jitters & (last < goal)

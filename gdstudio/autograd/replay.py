@@ -84,22 +84,23 @@ class Replay:
 
     def scan(
         self, carry: Sequence[Packed], fixed: Sequence[Packed], turns: Sequence[Sequence[Packed]]
-    ) -> tuple[list[tuple[Packed, ...]], Sequence[Packed]]:
+    ) -> tuple[list[Packed], Sequence[Packed]]:
         """Call `one(*carry, *fixed, *turn)` for each turn, with its last results as the new carry.
 
-        Gives each turn's other results, followed by the first value that it was carried, and the
-        final carry. This is a loop written into the program, so it spares the cost of the calls.
+        Gives the final carry, after one flat list: each turn's other results, and then the first
+        value that it was carried. The loop is written into the program, which spares the calls.
         """
         carried = len(carry)
         split = carried, len(fixed)
         if split not in self._loops:
             self._loops[split] = loop_of(Program(self._inputs, self._outputs, floats=True), *split)
-        kept: list[tuple[Packed, ...]] = []
-        while len(kept) < len(turns):
-            carry = self._loops[split](kept.append, turns[len(kept) :], *carry, *fixed)
-            if len(kept) < len(turns):  # the loop stopped at a turn in which floats raised
-                results = self._with_care(*carry, *fixed, *turns[len(kept)])
-                kept.append((*results[:-carried], carry[0]))
+        kept: list[Packed] = []
+        width = len(self._outputs) - carried + 1
+        while (done := len(kept) // width) < len(turns):
+            carry = self._loops[split](kept.extend, turns[done:], *carry, *fixed)
+            if (done := len(kept) // width) < len(turns):  # floats raised in this turn
+                results = self._with_care(*carry, *fixed, *turns[done])
+                kept += (*results[:-carried], carry[0])
                 carry = results[-carried:]
         return kept, carry
 

@@ -56,7 +56,7 @@ class Replayer:
         for replay, batches in parts:
             kept, carry = replay.scan(carry, fixed, batches)
             results += kept
-        loss, gradient, params = map(unpack_each, zip(*results, strict=True))
+        loss, gradient, params = (unpack_each(results[i::3]) for i in range(3))
         return Stretch(params, loss, gradient), carry
 
     def shapes(self, batch: Batch) -> tuple[tuple[int, ...], ...]:
