@@ -86,7 +86,7 @@ def choose(
         name=table.name,
         inputs=tuple(names[:-1]),
         target=names[-1],
-        rows=Values(rows.T),
+        rows=Values(rows.T, copy=None),
         skipped_rows=len(skipped),
         notes=tuple(notes),
         classes=labels,

@@ -15,8 +15,9 @@ class Values:
 
     __slots__ = ("array",)
 
-    def __init__(self, rows: ArrayLike) -> None:
-        self.array: Array = np.array(rows, dtype=np.float64, order="F")
+    def __init__(self, rows: ArrayLike, *, copy: bool | None = True) -> None:
+        """`copy=None` spares the copy of an array that nothing else will write to."""
+        self.array: Array = np.array(rows, dtype=np.float64, order="F", copy=copy)
         self.array.flags.writeable = False
 
     def __eq__(self, other: object) -> bool:

@@ -50,7 +50,7 @@ def peer(path, scene, options):
         return time.perf_counter() - began
 
 
-def rows(tries=3):
+def rows(tries=2):
     experiment, view = lesson("four-rates")
     scene = Scene(study_of(experiment), replace(view, concealed=False))
     found = []
@@ -65,9 +65,3 @@ def rows(tries=3):
                 work = f"{kind.upper()} of the {figure}, 200 frames at 720p"
                 found.append((work, mine, {"FuncAnimation": theirs}))
     return found
-
-
-if __name__ == "__main__":
-    for work, seconds, peers in rows():
-        others = ", ".join(f"{name} {t:.2f} s ({t / seconds:.1f}×)" for name, t in peers.items())
-        print(f"{work}: {seconds:.2f} s; {others}")

@@ -1,4 +1,4 @@
-"""A map's speed beside JAX's. Run it as a script; it needs the optional benchmark packages."""
+"""A map's speed beside JAX's."""
 
 import time
 
@@ -75,12 +75,5 @@ def rows():
         times.append((ours, first, warm, paced))
     ours, first, warm, paced = np.min(times, axis=0).tolist()
     work = f"{SIDE}×{SIDE} starts of Adam on Himmelblau, {STEPS} steps"
-    peers = {"JAX, first call": first, "JAX, warm": warm, "JAX, first call, with pace": paced}
+    peers = {"JAX first, with steps to converge": paced, "JAX first": first, "JAX warm": warm}
     return [(work, ours, peers)]
-
-
-if __name__ == "__main__":
-    for work, ours, peers in rows():
-        print(f"{work}: {ours * 1000:.0f} ms")
-        for peer, seconds in peers.items():
-            print(f"  {peer}: {seconds * 1000:.0f} ms; ours takes {ours / seconds:.2f} times that")

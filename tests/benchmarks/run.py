@@ -8,15 +8,21 @@ import importlib
 import subprocess
 import sys
 
+from gdstudio.notation import number
+
 GROUPS = ("training", "landscapes", "maps", "animation", "tables", "startup", "window", "growth")
+
+
+def milliseconds(seconds):
+    return f"{number(1e3 * seconds, 3)} ms"
 
 
 def show(group):
     for work, ours, peers in importlib.import_module(group).rows():
         beside = (
-            f"{peer} {1e3 * time:,.1f} ms ({time / ours:.3g}×)" for peer, time in peers.items()
+            f"{peer} {milliseconds(time)} ({time / ours:.3g}×)" for peer, time in peers.items()
         )
-        print(f"| {work} | {1e3 * ours:,.1f} ms | {'; '.join(beside)} |", flush=True)
+        print(f"| {work} | {milliseconds(ours)} | {'; '.join(beside)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -16,9 +16,8 @@ def rows():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "large.csv")
         np.savetxt(path, np.random.default_rng(0).normal(size=(1_000_000, 10)), "%.6f", ",")
-        peer, table = best(lambda: np.loadtxt(path, delimiter=","), 2)
-        seconds, study = best(
-            cold(lambda: study_of(fresh_experiment(fresh_fit(choose(read_table(path)))))), 2
-        )
-    np.testing.assert_array_equal(study.objective.data.rows.array, table)
-    yield "Read 1,000,000 × 10 and fit it", seconds, {"`numpy.loadtxt` alone": peer}
+        peer, table = best(lambda: np.loadtxt(path, delimiter=","), 4)
+        seconds, data = best(lambda: choose(read_table(path)), 4)
+    np.testing.assert_array_equal(data.rows.array, table)
+    yield "Open a CSV of 1,000,000 × 10", seconds, {"`numpy.loadtxt`": peer}
+    yield "Its default fit", best(cold(lambda: study_of(fresh_experiment(fresh_fit(data)))))[0], {}
