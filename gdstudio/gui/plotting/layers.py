@@ -13,11 +13,16 @@ from gdstudio.gui.plotting.painting import blank, paint, paint_strokes
 class _Trail:
     """A whole path, and the part of it up to the playhead, which playback only adds to."""
 
-    def __init__(self, line: Line, layers: "Layers") -> None:
-        self.line, self.strokes = line, strokes(line, layers.viewport)
-        self.whole, self._part, self._count = layers.blank(), layers.blank(), 0
+    def __init__(self, whole: QPixmap, part: QPixmap) -> None:
+        self.whole, self._part, self._count = whole, part, 0
+
+    def draw(self, line: Line, viewport: Viewport) -> "_Trail":
+        self.line, self.strokes = line, strokes(line, viewport)
+        self._count = len(self.strokes.ends)  # more than any part, which is then drawn afresh
+        self.whole.fill("transparent")
         with QPainter(self.whole) as painter:
             paint_strokes(painter, self.strokes)
+        return self
 
     def until(self, step: int) -> QPixmap:
         count = self.strokes.count_until(step)
@@ -70,13 +75,24 @@ class Layers:
             with QPainter(self._relief[1]) as painter:
                 self.paint_marks(painter, relief)
         self._placed = [self._place(i, mark) for i, mark in enumerate(figure.marks)]
-        self._trails = [
+        unchanged = [
             next((old for old in self._trails if alike(old.line, trail.line)), None)
-            or _Trail(trail.line, self)
             for trail in figure.trails
         ]
-        still = self._relief[1].copy() if self._relief[1] else self.blank()
+        # A drag redraws paths on every frame, and fresh memory costs more than the drawing.
+        spare = [old for old in self._trails if old not in unchanged]
+        self._trails = [
+            old
+            or (spare.pop() if spare else _Trail(self.blank(), self.blank())).draw(
+                trail.line, self.viewport
+            )
+            for old, trail in zip(unchanged, figure.trails, strict=True)
+        ]
+        still = self._still or self.blank()
+        still.fill("transparent")
         with QPainter(still) as painter:
+            if relief and self._relief[1]:
+                painter.drawPixmap(0, 0, self._relief[1])
             paint(painter, (part for _, placed in self._placed for part in placed), self.font)
             painter.setOpacity(AHEAD)
             for trail in self._trails:
