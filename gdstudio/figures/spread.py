@@ -24,10 +24,8 @@ def spread(scene: Scene) -> Figure:
         bins = ((steps - across[0]) / np.ptp(across) * 50).astype(int)
         pile = np.array([(bins[:i] == b).sum() for i, b in enumerate(bins)])
         y = row + 0.1 + pile * min(0.08, 0.55 / max(pile.max(), 1))
-        summary = (
-            f"{run.name}: {done.sum()} of {len(done)} converge; {number(steps.min())} to "
-            f"{number(steps.max())} steps, median {number(float(np.median(steps)))}"
-        )
+        median = number(float(np.median(steps)))
+        summary = f"{run.name}: {done.sum()} of {len(done)} converge, median {median}"
         marks += [
             Line(np.array(across), np.full(2, float(row)), palette.faint, 1.0),
             Points(steps[done], y[done], run.colour, 7, outline=palette.ground),

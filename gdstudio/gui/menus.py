@@ -85,7 +85,8 @@ class Menus(QObject):
             if entry.on:
                 self.actions[name].setChecked(entry.on(self.window))
         titles = {name: f"{i}. {lesson_title(name)}" for i, name in enumerate(LESSONS, 1)}
-        self.lessons.offer(titles, self.window.session.document.lesson)
+        session = self.window.session  # choosing another problem leaves the lesson, and its title
+        self.lessons.offer(titles, session.document.lesson if session.experiment.title else None)
 
     def _do(self, name: str, *_: object) -> None:
         try:
