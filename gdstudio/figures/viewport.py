@@ -58,7 +58,7 @@ class Viewport:
         longest = max((len(label) for _, label in across), default=0)
         if longest > 7:
             across = self.x.scale.ticks(*self.x.range, self.width / (9 * longest), self.x.whole)
-        up = self.y.scale.ticks(*self.y.range, self.height / 42, self.y.whole)
+        up = self.y.scale.ticks(*self.y.range, self.height / 36, self.y.whole)
         return across if self.x.ticked else [], up if self.y.ticked else []
 
 

@@ -17,6 +17,7 @@ from gdstudio.experiment.storage import SUFFIX, decoding, save
 from gdstudio.experiment.view import View
 from gdstudio.files import read_bytes
 from gdstudio.gui.dialogs.messages import TABLES, ask_to_save, choose_file
+from gdstudio.gui.docks.sources import OWN, TYPED, key_of
 from gdstudio.gui.session import Document
 from gdstudio.gui.status import Status
 from gdstudio.problems.fitting import FitObjective
@@ -46,10 +47,23 @@ class Documents(QObject):
     def when_safe(self, then: Callable[[], None], *, closing: bool = False) -> None:
         """Offer to save first. Play with a lesson is not asked about while undo can restore it."""
         session = self.session
-        if session.unsaved and (closing or not session.document.lesson):
+        if session.unsaved and (closing or not self._only_played_with()):
             ask_to_save(self.window, self.name, partial(self.save, then=then), then)
         else:
             then()
+
+    def _only_played_with(self) -> bool:
+        """Whether this is a lesson into which no words, formula or data of the user's have gone."""
+        now, document = self.session.experiment, self.session.document
+        if not (document.lesson and document.kept):
+            return False
+        words = ("title", "notes", "question", "history")
+        written = any(
+            getattr(now, w) and getattr(now, w) != getattr(document.kept, w) for w in words
+        )
+        written |= not {m.text for m in now.bookmarks} <= {m.text for m in document.kept.bookmarks}
+        own = key_of(now.problem) in (OWN, TYPED) and now.problem != document.kept.problem
+        return not (written or own)
 
     def open_lesson(self, name: str) -> None:
         experiment, view = lesson(name)

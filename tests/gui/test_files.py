@@ -1,4 +1,5 @@
 import csv
+import sys
 
 import numpy as np
 import pytest
@@ -7,7 +8,9 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication, QDialog
 
+from gdstudio.gui import faults
 from gdstudio.gui.dialogs.importing import ImportDialog
+from gdstudio.gui.worker import Job, Priority
 
 RIDES = "km;minutes\n2,0;11\n5,0;21\n8,0;28\n12,0;42\n"
 BEST = [3.0410958904109573, 4.972602739726041]
@@ -160,3 +163,24 @@ def test_unsaved_work_is_recovered_after_a_crash_but_not_taken_from_a_live_windo
     second.window.recovery.recover()
     second.wait()
     assert (second.cell(3, "Run"), second.session.unsaved) == ("rate 0.002", True)
+
+
+def test_ones_own_formula_is_asked_about_before_a_lesson_replaces_it(user):
+    user.choose("Minimize", "typed")
+    user.type("Formula", "x^4 + y^2")
+    user.choose("Lesson", "saddle")
+    assert "Save the changes" in user.answer("Cancel")
+    assert user.session.experiment.problem.formula == "x^4 + y^2"
+
+
+def test_an_unexpected_error_is_shown_and_logged_and_the_work_is_kept(user, tmp_path, monkeypatch):
+    monkeypatch.setattr(faults, "data_folder", lambda: tmp_path / "state")
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)  # put back afterwards
+    faults.report_faults(user.window)
+    user.type("Learning rate", "0.002")
+    user.session.worker.submit("faulty", Job((1 / zero for zero in [0]), Priority.RUNS))
+    assert "ZeroDivisionError" in user.answer("Ok")
+    assert "Traceback" in (tmp_path / "state" / "errors.log").read_text("utf-8")
+    assert "0.002" in user.window.recovery.path.read_text("utf-8")
+    user.type("Learning rate", "0.01")
+    assert user.cell(3, "Verdict") == "Converged"
