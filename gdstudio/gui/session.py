@@ -101,7 +101,8 @@ class Session(QObject):
 
     @property
     def settled(self) -> bool:
-        return bool(self.study and self.study.done and self.study.experiment is self.experiment)
+        study, staged = self.study, self._scene_of is self.document
+        return bool(staged and study and study.done and study.experiment is self.experiment)
 
     @property
     def unsaved(self) -> bool:
