@@ -7,7 +7,15 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLineEdit, QTabWidget, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QLineEdit,
+    QTabWidget,
+    QWidget,
+)
 
 from gdstudio.experiment.lab import study_of
 from gdstudio.gui.actions import ACTIONS
@@ -46,6 +54,8 @@ class Walker:
         self.user, self.window, self.rng, self.folder = user, user.window, rng, folder
 
     def pick(self, kind):
+        for chooser in self.window.findChildren(QFileDialog):
+            chooser.reject()  # random clicks in it would make folders on the real disk
         dialogs = [d for d in self.window.findChildren(QDialog) if d.isVisible()]
         found = [
             w
