@@ -22,7 +22,7 @@ def read_bytes(path: Path) -> bytes:
 
 def check_writable(path: Path) -> None:
     """Refuse a hopeless destination before any work is spent on it."""
-    with _explained(path):
+    with explained(path):
         if not path.parent.is_dir():
             raise OSError(f"the folder {path.parent} does not exist")
         if path.is_dir():
@@ -32,7 +32,8 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def explained(path: Path) -> Iterator[None]:
+    """Turn the system's refusal to write `path` into a message that is fit to show."""
     try:
         yield
     except OSError as error:
@@ -43,7 +44,7 @@ def _explained(path: Path) -> Iterator[None]:
 def replacing(path: Path) -> Iterator[Path]:
     """Give a draft file that takes the place of `path` only once it is complete."""
     check_writable(path)
-    with _explained(path):
+    with explained(path):
         target = path.resolve()  # write through a link rather than over it
         draft = target.with_name(f".{os.urandom(6).hex()}.part")
         draft.touch(exist_ok=False)

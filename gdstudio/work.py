@@ -17,3 +17,14 @@ def complete(work: Generator[object, None, T]) -> T:
     except StopIteration as end:
         result: T = end.value
         return result
+
+
+def quietly(work: Generator[object, None, T]) -> Work[T]:
+    """The same work, pausing as often, but keeping its partial results to itself."""
+    try:
+        while True:
+            next(work)
+            yield
+    except StopIteration as end:
+        result: T = end.value
+        return result

@@ -113,7 +113,7 @@ def _at_optimum(
     found = np.zeros(len(end), bool)
     if optimum:
         units = _units(objective, optimum)
-        reach = np.maximum(_length(end * units), _length((end - start) * units)) * np.asarray(near)
+        reach = _size(start, end, units) * np.asarray(near)
         for point in (optimum.point, *optimum.twins):
             found |= _length((end - point) * units) <= reach
         found &= samples[:, -1] < target(objective, optimum.loss, samples[:, 0])
@@ -203,7 +203,7 @@ def _in_a_dip(objective: Objective, start: Array, end: Array, first: Array, unit
     """Whether each run is at the bottom of a bowl of its own, wherever the optimum is."""
     (loss, gradient), hessian = objective.slope(end), objective.hessian(end)
     step, drop = newton_step(hessian, gradient)
-    reach = NEAR * np.maximum(_length(end * units), _length((end - start) * units))
+    reach = NEAR * _size(start, end, units)
     length = _length(step * units)
     # On a plateau, moving a parameter by its own size changes nothing.
     size = np.abs(end) + np.abs(start) + np.nan_to_num(0.2 * reach[:, None] / units, posinf=0)
@@ -213,6 +213,11 @@ def _in_a_dip(objective: Objective, start: Array, end: Array, first: Array, unit
     # The approach to an inflection, as of x³, looks like a bowl. Only beyond it does it fall on.
     beyond = objective.loss(end + step * np.nan_to_num(3 * reach / length, posinf=0)[:, None])
     return found & ~(beyond < loss - 2 * drop - 1e-13 * (np.abs(loss) + objective.scale))
+
+
+def _size(start: Array, end: Array, units: Array) -> Array:
+    """The parameters' size, or the way that they have come if that is longer."""
+    return np.maximum(_length(end * units), _length((end - start) * units))
 
 
 def _length(vectors: Array) -> Array:

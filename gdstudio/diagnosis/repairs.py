@@ -17,7 +17,7 @@ from gdstudio.notation import counted, number
 from gdstudio.problems.problem import Problem
 from gdstudio.training.descent import step_cost
 from gdstudio.training.settings import Training
-from gdstudio.work import Work
+from gdstudio.work import Work, quietly
 
 MOST_REPAIRS = 3
 _ROUNDS = 4  # a remedy, and what its trials show must be added to it
@@ -101,14 +101,7 @@ class _Bench:
         return _round_up(max(20, int(budget / step_cost(objective, training))))
 
     def _run(self, trial: Experiment) -> Work[Study]:
-        work = self._labs.setdefault(trial.problem, Lab()).study(trial)
-        while True:
-            try:
-                next(work)
-            except StopIteration as end:
-                study: Study = end.value
-                break
-            yield
+        study = yield from quietly(self._labs.setdefault(trial.problem, Lab()).study(trial))
         (result,) = study.results
         self.spent += result.trajectory.steps * step_cost(study.objective, result.training)
         return study

@@ -13,7 +13,7 @@ from gdstudio.analysis.stability import stability_of
 from gdstudio.analysis.verdict import verdict_of
 from gdstudio.arrays import Array
 from gdstudio.experiment.experiment import Experiment, Run
-from gdstudio.experiment.starts import ranges_around, start_of
+from gdstudio.experiment.starts import randomized, start_of
 from gdstudio.experiment.study import Result, Study
 from gdstudio.problems.curvature import Curvature, curvature_at
 from gdstudio.problems.objective import Objective
@@ -167,18 +167,13 @@ def _further_starts(run: Run, first: _Job) -> list[Training]:
     """The run again from other random starts, all at the rate of the first."""
     if run.starts == 1:
         return []
-    training, ground = run.training, first.ground
-    start = first.result.trajectory.params[0]
-    ranges = training.start_ranges or ranges_around(
-        ground.objective, start, ground.optimum.point if ground.optimum else start
-    )
+    ground, start = first.ground, first.result.trajectory.params[0]
+    training = randomized(ground.objective, run.training, start, ground.optimum)
     auto = training.rate == "auto" and training.needs_rate
     return [
         msgspec.structs.replace(
             training,
             rate=float(first.rates[0]) if auto else training.rate,
-            start={name: value for name, value in training.start.items() if name not in ranges},
-            start_ranges=ranges,
             start_seed=training.start_seed + number,
         )
         for number in range(1, run.starts)

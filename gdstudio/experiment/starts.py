@@ -1,8 +1,9 @@
 """Where runs begin: at typed values, at random within ranges, or at the problem's default."""
 
 import numpy as np
+from msgspec.structs import replace
 
-from gdstudio.analysis.optimum import default_start
+from gdstudio.analysis.optimum import Optimum, default_start
 from gdstudio.arrays import Array
 from gdstudio.problems.objective import Objective
 from gdstudio.training.settings import Training
@@ -22,6 +23,16 @@ def start_of(objective: Objective, training: Training) -> Work[Array]:
             return default
         given = dict(zip(objective.names, objective.to_own(default), strict=True)) | given
     return objective.to_trained(np.array([given[name] for name in objective.names], float))
+
+
+def randomized(
+    objective: Objective, training: Training, start: Array, optimum: Optimum | None
+) -> Training:
+    """The run with its start drawn from its own ranges, or else from some around the optimum."""
+    goal = optimum.point if optimum else start
+    ranges = training.start_ranges or ranges_around(objective, start, goal)
+    fixed = {name: value for name, value in training.start.items() if name not in ranges}
+    return replace(training, start=fixed, start_ranges=ranges)
 
 
 def ranges_around(

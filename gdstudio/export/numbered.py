@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from gdstudio.errors import InputError
+from gdstudio.files import explained
 
 
 def numbered(path: Path, count: int) -> list[Path]:
@@ -27,13 +28,14 @@ def check_unused(path: Path) -> None:
 @contextmanager
 def drafting(path: Path, count: int) -> Iterator[list[Path]]:
     """Give drafts in a hidden folder, and move them out of it once all are complete."""
-    try:
-        with tempfile.TemporaryDirectory(".part", ".", path.parent) as folder, ExitStack() as undo:
-            drafts = numbered(Path(folder, path.name), count)
-            yield drafts
-            check_unused(path)
-            for draft in drafts:
-                undo.callback(draft.rename(path.with_name(draft.name)).unlink)
-            undo.pop_all()
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+    with (
+        explained(path),
+        tempfile.TemporaryDirectory(".part", ".", path.parent) as folder,
+        ExitStack() as undo,
+    ):
+        drafts = numbered(Path(folder, path.name), count)
+        yield drafts
+        check_unused(path)
+        for draft in drafts:
+            undo.callback(draft.rename(path.with_name(draft.name)).unlink)
+        undo.pop_all()

@@ -17,6 +17,7 @@ from gdstudio.figures.map_marks import Chart, in_view, spread
 from gdstudio.figures.marks import Mark
 from gdstudio.figures.palette import Palette
 from gdstudio.figures.viewport import Viewport
+from gdstudio.work import quietly
 
 # Work is estimated from sizes, never from a clock, so that every machine draws the same map.
 _BUDGETS = (0.012, 0.25, 2.0, 12.0)  # roughly seconds on one core, for each pass
@@ -76,13 +77,7 @@ class Runs:
             if marks:
                 yield [*marks, chart.note("Sharpening…")]
             points, basins = grid_points(values), None
-            work = outcomes_of(sweep, points)
-            try:
-                while True:
-                    next(work)
-                    yield None
-            except StopIteration as end:
-                outcomes = end.value
+            outcomes = yield from quietly(outcomes_of(sweep, points))
             if self.by_basin:
                 basins = yield from basins_of(sweep, points, outcomes, minima)
             marks = chart.marks(sweep, values, outcomes, basins)

@@ -5,7 +5,7 @@ from typing import Any
 
 from gdstudio.errors import InputError
 from gdstudio.experiment.edits import with_start
-from gdstudio.experiment.starts import ranges_around
+from gdstudio.experiment.starts import randomized
 from gdstudio.gui.docks.form import Form
 from gdstudio.gui.session import Session
 from gdstudio.notation import exact, read_number, read_range, read_whole, write_range
@@ -83,12 +83,11 @@ class StartRows:
         training, study, result = self.session.training, self.session.study, self.session.result
         if not (study and result):
             raise InputError("The runs are still being computed. Try again in a moment.")
-        start = result.trajectory.params[0]
-        goal = study.optimum.point if study.optimum else start
-        ranges = training.start_ranges or ranges_around(study.objective, start, goal)
-        fixed = {name: value for name, value in training.start.items() if name not in ranges}
+        drawn = randomized(study.objective, training, result.trajectory.params[0], study.optimum)
         seed = training.start_seed + self.session.experiment.runs[self.session.selected].starts
-        self._set("Re-roll the start", start=fixed, start_ranges=ranges, start_seed=seed)
+        self._set(
+            "Re-roll the start", start=drawn.start, start_ranges=drawn.start_ranges, start_seed=seed
+        )
 
     def _many(self, text: str) -> None:
         starts = read_whole(text or "1", "number of starts")
