@@ -11,7 +11,8 @@ from gdstudio.analysis.sweep import Points, Sweep
 from gdstudio.analysis.verdict import target
 from gdstudio.arrays import Array, Indices
 from gdstudio.autograd.program import is_small
-from gdstudio.autograd.replay import Packed, pack_runs, select_runs
+from gdstudio.autograd.replay import Packed, Replay, pack_runs, store_runs
+from gdstudio.autograd.runs import Runs
 from gdstudio.problems.objective import Batch, Objective, traced
 from gdstudio.training import stopping
 from gdstudio.training.steppers import Replayer
@@ -36,13 +37,12 @@ class Flock:
         given = [
             self.start,
             np.ones(()),
-            *(np.full(self._vector, value) for value in self._stepper.state.values()),
+            *(np.broadcast_to(value, self.start.shape) for value in self._stepper.state.values()),
             sweep.rates_at(points),
             *(points.get(k, np.array(v)) for k, v in self._stepper.numbers.items()),
         ]
-        self._replays: dict[object, Packed] = {}
-        self._shapes = self._stepper.shapes(())
-        self._given = [pack_runs(*pair, (count,)) for pair in zip(given, self._shapes, strict=True)]
+        self._replays: dict[object, Replay] = {}
+        self._runs = Runs(given, self._stepper.shapes(()), count, 2 + len(self._stepper.state))
 
         self.end, self.loss = np.empty(self.start.shape), np.empty(count)
         self.steps, self.within = np.zeros(count, np.intp), np.full(count, -1)
@@ -65,7 +65,8 @@ class Flock:
         if sweep.batches.random:  # the steps saw only their batches
             loss, gradient = objective.slope(params)
         ended = ~np.isfinite(loss)
-        ended[-len(params) :] |= stopping.overflowed(params, loss[-len(params) :])
+        if not np.isfinite(params[-1]).all():  # a parameter that has overflowed stays so
+            ended[-len(params) :] |= stopping.overflowed(params, loss[-len(params) :])
         if stopped is not None:
             ended |= stopped
         if tolerance is None:
@@ -92,37 +93,36 @@ class Flock:
             self.within[done[self.within[done] > first + last]] = -1
             kept = np.flatnonzero(~stops)
             self.going, self._goal, self._before = going[kept], self._goal[kept], params[-1, kept]
-            pairs = zip(self._given, self._shapes, strict=True)
-            self._given = [select_runs(value, shape, kept) for value, shape in pairs]
+            self._runs.keep(kept)
 
     def _take(self, length: int) -> tuple[Array, Array, Array]:
         """Where each step began, and its batch's loss and gradient there.
 
         Only what the stopping rule will look at is kept: with none, just the last place.
         """
-        batches, given, small = self.sweep.batches, self._given, is_small(self._vector)
+        batches, runs, small = self.sweep.batches, self._runs, is_small(self._vector)
         stops, count = self.sweep.training.tolerance != 0, len(self.going)
         kept = length if stops or batches.random else 1
-        # Laid out as the replay packs them, since the rules too are faster that way.
-        shape = (kept, *self._vector, count) if small else (kept, count, *self._vector)
-        params, loss, gradient = np.empty(shape), np.empty((length, count)), np.empty(shape)
+        loss = np.empty((length, count))
+        if small:  # laid out as the replay packs them, since the rules too are faster that way
+            params, gradient = np.empty((2, kept, *self._vector, count)).transpose(0, 1, 3, 2)
+        else:
+            params, gradient = np.empty((2, kept, count, *self._vector))
         for i in range(length):
             if not i or batches.random:
                 replay, batch = self._replay(batches.at(self._count + i))
-            loss[i], slope, *carry = replay(*given, *batch)
             if (row := i + kept - length) >= 0:
-                _store(params[row], given[0], small)
-                if stops:
-                    _store(gradient[row], slope, small)
-            given[: len(carry)] = carry
-        axes = (0, 2, 1) if small else (0, 1, 2)
-        return params.transpose(axes), loss, gradient.transpose(axes)
+                store_runs(params[row], runs.values[0])
+            loss[i], slope = runs.step(replay, *batch)
+            if stops:
+                store_runs(gradient[row], slope)
+        return params, loss, gradient
 
-    def _replay(self, batch: Batch) -> tuple[Packed, list[Packed]]:
+    def _replay(self, batch: Batch) -> tuple[Replay, list[Packed]]:
         shapes = self._stepper.shapes(batch)
         if shapes not in self._replays:  # `traced` would hash the whole formula each time
-            self._replays[shapes] = traced(step, self._stepper.update, shapes).packed
-        return self._replays[shapes], [pack_runs(part, part.shape, ()) for part in batch]
+            self._replays[shapes] = traced(step, self._stepper.update, shapes)
+        return self._replays[shapes], [pack_runs(part, part.shape) for part in batch]
 
 
 def weight(sweep: Sweep) -> int:
@@ -132,20 +132,12 @@ def weight(sweep: Sweep) -> int:
     return max(objective.cost // 4, width // 2, 1) + batches.random * batches.size * width // 8
 
 
-def _store(row: Array, vector: Packed, small: bool) -> None:
-    if small:
-        for i, element in enumerate(vector):  # one at a time, since some may be shared
-            row[i] = element
-    else:
-        row[:] = vector
-
-
 def _settled(
     objective: Objective, params: Array, before: Array, loss: Array, gradient: Array
 ) -> Flags:
     """Each run's first entry that meets the default rule.
 
-    The rule solves an eigenproblem for a point, which costs as much as a hundred steps. So two
+    The rule solves an eigenproblem for a point, which costs as much as a hundred steps. So three
     looser tests first set aside the entries that could not meet it.
     """
     found = np.zeros(loss.shape, bool)
@@ -159,14 +151,22 @@ def _settled(
 
     # Around a point that meets the rule, the loss all but stands still.
     lowest, change = np.fmin.reduce(loss), np.diff(loss, axis=0)
-    last = (gradient[-1] * (params[-1] - (params[-2] if len(loss) > 1 else before))).sum(axis=-1)
+    move = params[-1] - (params[-2] if len(loss) > 1 else before)
+    last = (gradient[-1] * move).sum(axis=-1)
     least = np.fmin(np.fmin.reduce(np.abs(change, out=change), initial=np.inf), np.abs(last))
-    runs = np.flatnonzero(least <= 2 * stopping.standstill(objective, lowest))
+    likely = least <= 2 * stopping.standstill(objective, lowest)
+    if len(loss) > 1 and likely.any():
+        # Newton's step gains at least what the best step along the last move would. The gradient's
+        # change over that move gives the bend, though only roughly.
+        bend = last - (gradient[-2] * move).sum(axis=-1)
+        along = np.fmin.reduce(np.abs(np.einsum("srp,rp->sr", gradient, move)))
+        likely &= ~((bend > 0) & (along**2 > 50 * bend * stopping.visible_gain(objective, lowest)))
+    runs = np.flatnonzero(likely)
     if params.shape[-1] > stopping.FEW and not objective.quadratic:
         for run in runs[:, None]:  # here the rule expects the points of a single run
             ask(np.array([len(loss) - 1]), run)
     elif len(runs):
-        places = params[(loss == lowest).argmax(axis=0)[runs], runs]
+        places = params[(loss.take(runs, 1) == lowest[runs]).argmax(axis=0), runs]
         hessian = objective.hessian(places[:1] if objective.quadratic else places)
         visible = stopping.visible_gain(objective, lowest[runs])
         slopes = gradient.transpose(0, 2, 1).take(runs, 2).transpose(1, 0, 2)

@@ -221,4 +221,7 @@ def _size(start: Array, end: Array, units: Array) -> Array:
 
 
 def _length(vectors: Array) -> Array:
-    return np.asarray(np.hypot.reduce(np.abs(vectors), axis=-1))
+    length = np.sqrt(np.einsum("...i,...i", vectors, vectors))
+    odd = ~((length > 1e-150) & (length < 1e150))  # where squares overflow or vanish
+    length[odd] = np.hypot.reduce(np.abs(vectors[odd]), axis=-1)
+    return np.asarray(length)

@@ -6,6 +6,7 @@ Read in this order:
 - `backward`: the chain rule.
 - `tensor` and `derivatives`: the interface, with `slips` for what it refuses.
 - `replay`, `program` and `source`: how a traced step is made fast. They add no calculus.
+- `recycling` and `runs`: the same for thousands of runs at once.
 """
 
 from gdstudio.autograd.derivatives import gradients, hessian

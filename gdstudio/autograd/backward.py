@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from gdstudio.autograd.tensor import Tensor
 
+T = TypeVar("T")
+
 
 def in_order(results: Iterable[Tensor]) -> list[Tensor]:
-    """Every node behind `results`, each once and after its inputs.
+    """Every node behind `results`, each once and after its inputs."""
+    return post_order(results, attrgetter("inputs"))
 
-    The walk keeps its own stack, since a graph may be far deeper than Python's.
-    """
-    order: list[Tensor] = []
-    seen: set[Tensor] = set()
+
+def post_order(results: Iterable[T], inputs_of: Callable[[T], Sequence[T]]) -> list[T]:
+    """The walk keeps its own stack, since a graph may be far deeper than Python's."""
+    order: list[T] = []
+    seen: set[T] = set()
     # A node is met twice: first to queue its inputs, and again once they are done.
     stack = [(node, False) for node in results][::-1]
     while stack:
@@ -25,7 +30,7 @@ def in_order(results: Iterable[Tensor]) -> list[Tensor]:
         elif node not in seen:
             seen.add(node)
             stack.append((node, True))
-            stack += [(source, False) for source in reversed(node.inputs)]
+            stack += [(source, False) for source in reversed(inputs_of(node))]
     return order
 
 

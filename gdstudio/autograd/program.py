@@ -15,11 +15,11 @@ of floats. Nothing that a user typed reaches them.
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from gdstudio.autograd.backward import in_order
+from gdstudio.autograd.backward import in_order, post_order
 from gdstudio.autograd.operations import FLOAT_NAMES, OPERATIONS, Operation, Shape
 from gdstudio.autograd.tensor import Tensor
 
@@ -35,7 +35,9 @@ class Line(NamedTuple):
     targets: list[str]
     expression: str
     reads: Sequence[str]
-    ufunc: str = ""  # the operation, if it is one that gives its result memory of its own
+    # A ufunc can be told where to write. A view may share the memory of what it reads.
+    kind: Literal["ufunc", "view", "copy"] = "view"
+    shape: Shape = ()
 
     def __str__(self) -> str:
         return f"{', '.join(self.targets)} = {self.expression}"
@@ -86,6 +88,7 @@ class Program:
         self._written: dict[str, Line] = {}  # by expression, so that none is written twice
         self._scalars: dict[Tensor, Any] = {}  # an object array of Scalars in the node's shape
         self._arrays: dict[Tensor, str] = {}
+        self._numbers: dict[str, str] = {}
         self._fixed: set[Tensor] = set()  # nodes that no input affects
 
         self.arguments = [f"a{i}" for i in range(len(inputs))]
@@ -95,6 +98,11 @@ class Program:
             if node not in self._scalars and node not in self._arrays:
                 self._compute(node)
         self.results = [self._pack(node) for node in outputs]
+        # For each argument and result, the names of a small tensor's elements, or else its own.
+        self.elements = {
+            name: [*map(_text, self._scalars[node].flat)] if is_small(node.shape) else [name]
+            for name, node in zip(self.arguments + self.results, [*inputs, *outputs], strict=True)
+        }
         self.lines = _needed_for(self.results, list(self._written.values()))
         # Scalars refer to this object. Dropping them leaves no cycle for the collector to find.
         self._scalars.clear()
@@ -125,7 +133,7 @@ class Program:
             reads = [self._as_operand(source, node) for source in node.inputs]
             options = [self._hold(option) for option in node.options]
             call = f"{operation.name}({', '.join(reads + options)})"
-            self._arrays[node] = self._line(call, reads)
+            self._arrays[node] = self._line(call, reads, _kind(operation), node.shape)
 
     def _unrolls(self, node: Tensor) -> bool:
         if node.operation is OPERATIONS["matmul"]:  # what counts is the number of products
@@ -149,13 +157,19 @@ class Program:
         if self.floats:
             expression = operation.on_floats.format(*texts)
         else:
-            expression = f"{operation.name}({', '.join(texts)})"
-        ufunc = operation.name if isinstance(operation.on_arrays, np.ufunc) else ""
-        return Scalar(self._line(expression, texts, ufunc), self._scalar)
+            operands = (text if text[0] in "av" else self._number(text) for text in texts)
+            expression = f"{operation.name}({', '.join(operands)})"
+        return Scalar(self._line(expression, texts, _kind(operation)), self._scalar)
 
-    def _line(self, expression: str, reads: Sequence[str], ufunc: str = "") -> str:
+    def _number(self, literal: str) -> str:
+        """Name a number as an array, which NumPy would otherwise make of it in every call."""
+        if literal not in self._numbers:
+            self._numbers[literal] = self._hold(np.array(float(literal.strip("()"))))
+        return self._numbers[literal]
+
+    def _line(self, expression: str, reads: Sequence[str], *more: Any) -> str:
         """Name an expression. Asking for the same one again costs nothing."""
-        line = Line([f"v{len(self._written)}"], expression, reads, ufunc)
+        line = Line([f"v{len(self._written)}"], expression, reads, *more)
         return self._written.setdefault(expression, line).targets[0]
 
     def _hold(self, value: Any) -> str:
@@ -201,7 +215,7 @@ class Program:
                 else:
                     nested = np.array(texts, object).reshape(node.shape).tolist()
                     expression = f"np.array({nested})".replace("'", "")
-                self._arrays[node] = self._line(expression, texts)
+                self._arrays[node] = self._line(expression, texts, "copy")
         return self._arrays[node]
 
     def _as_operand(self, source: Tensor, node: Tensor) -> str:
@@ -221,14 +235,18 @@ class Program:
         return self._line(f"({', '.join(texts)}{',' if node.ndim else ''})", texts)
 
 
+def _kind(operation: Operation) -> str:
+    if not operation.on_floats:
+        return "copy" if operation.name in ("sum", "matmul", "place") else "view"
+    return "ufunc" if isinstance(operation.on_arrays, np.ufunc) else "copy"
+
+
 def _needed_for(results: Sequence[str], lines: Sequence[Line]) -> list[Line]:
-    """Walking backwards from the results drops every line that nothing reads."""
-    needed, kept = set(results), []
-    for line in reversed(lines):
-        if not needed.isdisjoint(line.targets):
-            needed.update(line.reads)
-            kept.append(line)
-    return kept[::-1]
+    """Walking back from the results drops every line that nothing reads. It also puts each line
+    just before its first use, so that few arrays are alive at once."""
+    makers = {name: line for line in lines for name in line.targets}
+    names = post_order(results, lambda name: makers[name].reads if name in makers else ())
+    return list({id(makers[name]): makers[name] for name in names if name in makers}.values())
 
 
 def _text(element: Any) -> str:

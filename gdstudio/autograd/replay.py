@@ -1,5 +1,7 @@
 """Trace a function of Tensors once, then repeat it without building a graph."""
 
+import math
+import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import chain
@@ -8,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gdstudio.arrays import Array, Indices
+from gdstudio.arrays import Array
 from gdstudio.autograd.operations import Shape
-from gdstudio.autograd.program import Program, gather, is_small
-from gdstudio.autograd.source import Compiled, function_of, loop_of
+from gdstudio.autograd.program import Program, is_small
+from gdstudio.autograd.source import Compiled, Recycling, function_of, loop_of
 from gdstudio.autograd.tensor import Tensor
 
 Packed = Any  # a float, a flat sequence of floats for a small tensor, or an array for a large one
@@ -40,25 +42,24 @@ def unpack_each(values: Sequence[Packed]) -> Array:
     return np.array(values, dtype=np.float64)
 
 
-def pack_runs(array: Array, shape: Shape, runs: Shape) -> Packed:
-    """Pack a value of some shape that is either shared or has leading axes for the runs.
+def pack_runs(array: Array, shape: Shape) -> Packed:
+    """Pack a value of some shape that is either shared or has a leading axis for the runs.
 
-    A small tensor becomes a sequence of its elements, each of them an array over the runs.
+    A small tensor becomes a sequence of its elements, each of them shared or over the runs.
     """
-    if array.ndim == len(shape):
-        runs = ()
-    elif array.shape != runs + shape:
-        array = np.broadcast_to(array, runs + shape)
-    if shape and is_small(shape):
-        return np.ascontiguousarray(np.moveaxis(array.reshape(*runs, -1), -1, 0))
-    return array
+    if not (shape and is_small(shape)):
+        return array
+    elements = array.reshape(*array.shape[: array.ndim - len(shape)], math.prod(shape)).T
+    return [elements[i, ...] for i in range(len(elements))]
 
 
-def select_runs(value: Packed, shape: Shape, chosen: Indices) -> Packed:
-    """Keep some of the runs of a value that was packed with one axis of them."""
-    if shape and is_small(shape):
-        return [select_runs(element, (), chosen) for element in value]
-    return value[chosen] if np.ndim(value) > len(shape) else value
+def store_runs(array: Array, value: Packed) -> None:
+    """Write a packed value into an array that has a leading axis for the runs."""
+    if isinstance(value, tuple | list):
+        for place, element in zip(pack_runs(array, array.shape[1:]), value, strict=True):
+            place[:] = element
+    else:
+        array[:] = value
 
 
 class Replay:
@@ -73,7 +74,8 @@ class Replay:
         with np.errstate(all="ignore"):  # the values are placeholders
             self._outputs = list(function(*self._inputs))
         self.shapes = [node.shape for node in self._outputs]
-        self._loops: dict[tuple[int, int], Compiled] = {}
+        self._loops: dict[object, Compiled] = {}
+        self._recyclings: dict[object, Recycling] = {}
 
     def one(self, *arguments: Packed) -> tuple[Packed, ...]:
         """The function on packed values. Its results can be passed straight back in."""
@@ -108,24 +110,38 @@ class Replay:
         """Python's floats raise where NumPy gives inf or NaN, so NumPy redoes such a call."""
         return tuple(map(pack, self._on_numpy(*arguments)))
 
-    def many(self, *arguments: ArrayLike) -> list[Array]:
-        """The function on arrays whose extra leading axes, broadcast together, count the runs."""
-        given = [
-            (np.asarray(argument, dtype=np.float64), node.shape)
-            for node, argument in zip(self._inputs, arguments, strict=True)
-        ]
-        runs = np.broadcast_shapes(*(a.shape[: a.ndim - len(shape)] for a, shape in given))
-        packed = [pack_runs(array, shape, runs) for array, shape in given]
-        results = []
-        for node, result in zip(self._outputs, self.packed(*packed), strict=True):
-            array = gather(result, node.shape) if isinstance(result, tuple) else result
-            results.append(np.broadcast_to(array, runs + node.shape))
-        return results
+    def many(self, *arguments: ArrayLike, block: int = sys.maxsize) -> list[Array]:
+        """The function on arrays whose extra leading axes, broadcast together, count the runs.
 
-    @cached_property
-    def packed(self) -> Compiled:
-        """`many` on values from `pack_runs`. Its results can be passed straight back in."""
-        return function_of(Program(self._inputs, self._outputs, many=True))
+        It takes at most `block` runs at a time.
+        """
+        arrays = [np.asarray(argument, dtype=np.float64) for argument in arguments]
+        shapes = [node.shape for node in self._inputs]
+        leading = [a.shape[: a.ndim - len(shape)] for a, shape in zip(arrays, shapes, strict=True)]
+        runs, varied = np.broadcast_shapes(*set(leading)), tuple(map(bool, leading))
+        count, recycling = math.prod(runs), self.recycling(varied, 0)
+        arrays = [
+            np.broadcast_to(array, runs + shape).reshape(count, *shape) if varies else array
+            for array, shape, varies in zip(arrays, shapes, varied, strict=True)
+        ]
+        packed = list(map(pack_runs, arrays, shapes))
+        totals = [np.empty((count, *shape)) for shape in self.shapes]
+        for at in range(0, count, block):
+            if not at or at + block > count:
+                spares = recycling.spares((min(block, count - at),))
+            some = slice(at, at + block)
+            for i in np.flatnonzero(varied):
+                packed[i] = pack_runs(arrays[i][some], shapes[i])
+            for total, result in zip(totals, recycling.function(spares, *packed), strict=True):
+                store_runs(total[some], result)
+        return [total.reshape(runs + total.shape[1:]) for total in totals]
+
+    def recycling(self, varied: tuple[bool, ...], carried: int) -> Recycling:
+        """For values from `pack_runs`, of which those `varied` have an axis for the runs."""
+        if (key := (varied, carried)) not in self._recyclings:
+            program = Program(self._inputs, self._outputs, many=True)
+            self._recyclings[key] = Recycling(program, *key)
+        return self._recyclings[key]
 
     @cached_property
     def _on_floats(self) -> Compiled:

@@ -1,9 +1,12 @@
 """A Program's lines as a Python function: one that runs them once, or one that loops over them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from gdstudio.autograd.program import Line, Program
+from gdstudio.arrays import Array
+from gdstudio.autograd.operations import Shape
+from gdstudio.autograd.program import Program
+from gdstudio.autograd.recycling import aligned, recycled
 
 Compiled = Callable[..., tuple[Any, ...]]
 
@@ -25,15 +28,26 @@ def replay(keep, turns, {arguments}):
         pass
     return {carry}
 """
-_SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
 
 
 def function_of(program: Program) -> Compiled:
-    lines = _sparing_memory(program) if program.many else map(str, program.lines)
+    return _function(program, program.arguments, map(str, program.lines))
+
+
+class Recycling:
+    """For many runs: a `function` of some `spares`, and then of the program's arguments."""
+
+    def __init__(self, program: Program, varied: Sequence[bool], carried: int) -> None:
+        lines, self._kinds = recycled(program, varied, carried)
+        self.function = _function(program, ["spares", *program.arguments], lines)
+
+    def spares(self, runs: Shape) -> list[Array]:
+        return [aligned(runs * varies + shape) for varies, shape in self._kinds]
+
+
+def _function(program: Program, arguments: Sequence[str], lines: Iterable[str]) -> Compiled:
     source = _FUNCTION.format(
-        arguments=_listed(program.arguments),
-        lines="\n    ".join(lines),
-        results=_listed(program.results),
+        arguments=_listed(arguments), lines="\n    ".join(lines), results=_listed(program.results)
     )
     return _compiled(source, program)
 
@@ -58,29 +72,6 @@ def loop_of(program: Program, carried: int, fixed: int) -> Compiled:
         carried=_listed(program.results[-carried:]),
     )
     return _compiled(source, program)
-
-
-def _sparing_memory(program: Program) -> Iterator[str]:
-    """Many runs make large arrays. Reusing or freeing each at its last use keeps them in cache."""
-    last_use = {name: line for line in program.lines for name in line.reads}
-    temporary = {name for line in program.lines for name in line.targets} - {*program.results}
-    fresh = {line.targets[0] for line in program.lines if line.ufunc}  # others may be views
-    for line in program.lines:
-        spent = [n for n in dict.fromkeys(line.reads) if n in temporary and last_use[n] is line]
-        yield _in_place(line, fresh.intersection(spent))
-        if spent:
-            yield f"del {', '.join(spent)}"
-
-
-def _in_place(line: Line, spare: set[str]) -> str:
-    """Write `c = a + b` as `c = a; c += b`, if the memory of an operand is to spare."""
-    if sign := _SIGNS.get(line.ufunc):
-        (target,), (a, b) = line.targets, line.reads
-        if a in spare:
-            return f"{target} = {a}; {target} {sign}= {b}"
-        if b in spare and sign in "+*":
-            return f"{target} = {b}; {target} {sign}= {a}"
-    return str(line)
 
 
 def _listed(names: Sequence[str]) -> str:

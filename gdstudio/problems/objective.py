@@ -123,11 +123,4 @@ class Objective:
         if not leading:
             results = replay.one(*map(pack, (*vectors, *batch)))
             return [np.reshape(r, shape) for r, shape in zip(results, replay.shapes, strict=True)]
-        flat = [vector.reshape(-1, size) for vector in vectors]
-        count, block = len(flat[0]), max(1, _BLOCK // self.cost_of(batch))
-        totals = [np.empty((count, *shape)) for shape in replay.shapes]
-        for at in range(0, count, block):
-            parts = replay.many(*(vector[at : at + block] for vector in flat), *batch)
-            for total, part in zip(totals, parts, strict=True):
-                total[at : at + block] = part
-        return [total.reshape(*leading, *total.shape[1:]) for total in totals]
+        return replay.many(*vectors, *batch, block=max(1, _BLOCK // self.cost_of(batch)))

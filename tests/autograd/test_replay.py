@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from gdstudio.autograd import Replay, Tensor, gradients, stack
 from gdstudio.autograd.operations import OPERATIONS
-from gdstudio.autograd.replay import pack
+from gdstudio.autograd.replay import pack, store_runs
+from gdstudio.autograd.runs import Runs
 from gdstudio.autograd.tensor import apply
 
 ELEMENTWISE = [name for name, operation in OPERATIONS.items() if operation.on_floats]
@@ -89,3 +90,40 @@ def test_a_scan_carries_on_through_a_turn_in_which_floats_raise():
     np.testing.assert_allclose(kept, [np.e**2, 0, np.inf, 1, np.e**-4, 1.002, 1, 0.502])
     assert list(carry) == [np.inf]
     assert replay.scan([0.0], [1.0, 4.0], [[], []])[1] == (0.5,)  # now x is fixed too
+
+
+@settings(max_examples=150)
+@given(
+    width=st.sampled_from([1, 3, 30]),
+    moves=st.lists(
+        st.tuples(st.sampled_from(MOVES[:10]), st.integers(), st.integers()), max_size=6
+    ),
+    picks=st.lists(st.integers(), min_size=4, max_size=4),
+)
+def test_reusing_memory_changes_no_step_even_if_it_swaps_or_repeats_values(width, moves, picks):
+    def step(*inputs):
+        nodes = list(inputs)
+        for move, i, j in moves:
+            nodes.append(move(nodes[-1 - i % len(nodes)], nodes[j % len(nodes)]))
+        vectors = [node for node in nodes if node.ndim]
+        return [vectors[-1 - pick % len(vectors)] for pick in picks]
+
+    rng, shapes = np.random.default_rng(0), [(width,)] * 4
+    *carry, shared = *rng.uniform(-1, 1, (3, 5, width)), rng.uniform(-1, 1, width)
+    replay, runs = Replay(step, shapes), Runs([*carry, shared], shapes, 5, 3)
+    for turn in range(4):
+        if turn == 2:
+            runs.keep(np.array([0, 3, 4]))
+            carry = [value[[0, 3, 4]] for value in carry]
+        plain = [step(*map(Tensor, (*values, shared))) for values in zip(*carry, strict=True)]
+        expected = np.array([[node.data for node in nodes] for nodes in plain]).swapaxes(0, 1)
+        found, carry = np.empty(expected.shape), expected[1:]
+        for array, value in zip(found, [*runs.step(replay), *runs.values], strict=False):
+            store_runs(array, value)
+        np.testing.assert_allclose(found, expected, 1e-9, 1e-11)
+
+
+def test_blocks_of_runs_give_what_all_at_once_do():
+    x, w = np.linspace(0, 1, 50), np.arange(7.0)
+    (found,) = Replay(lambda w, x: [(w * x).exp()], [(), (50,)]).many(w, x, block=3)
+    np.testing.assert_allclose(found, np.exp(w[:, None] * x))
