@@ -1,10 +1,10 @@
 """How a run turns out at every point of a grid of settings."""
 
 import os
-import threading
 import time
+from collections import deque
 from collections.abc import Generator, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,31 +69,38 @@ def outcomes_of(sweep: Sweep, points: Points) -> Generator[float, None, Outcomes
 
 
 def _in_parallel(works: list[Work[None]]) -> Iterator[None]:
-    """Threads take turns at the works. Nothing runs across a yield, so stopping needs no signal."""
-    waiting, lock = works[::-1], threading.Lock()
+    """Threads take turns at the works. Unless this is resumed, the helpers soon stop by themselves,
+    so pausing and cancelling need no signal."""
+    waiting, helpers, until = deque(works), list[Future[None]](), 0.0
     # Once glibc has freed a block this large, it keeps freed memory for reuse. Otherwise it hands
-    # each step's arrays back to the system, and the threads queue to fault them in again.
+    # each stretch's arrays back to the system, and the threads queue to fault them in again.
     np.empty(30_000_000, np.uint8)
 
-    def turn(until: float) -> None:
-        while time.monotonic() < until:
-            with lock:
-                if not waiting:
-                    return
-                work = waiting.pop()
+    def turn(extra: float) -> None:
+        while time.monotonic() < until + extra:
+            try:
+                work = waiting.popleft()
+            except IndexError:
+                return
             for _ in work:
-                if time.monotonic() >= until:
-                    waiting.append(work)
+                if time.monotonic() >= until + extra:
+                    waiting.appendleft(work)
                     break
 
     with ThreadPoolExecutor(_THREADS) as pool:
-        while waiting:
-            until = time.monotonic() + _TURN
-            helpers = [pool.submit(turn, until) for _ in range(min(_THREADS, len(waiting)) - 1)]
-            turn(until)
-            for helper in helpers:
-                helper.result()
-            yield
+        try:
+            while helpers or waiting:
+                until = time.monotonic() + _TURN
+                wanted = min(_THREADS - len(helpers), len(waiting)) - 1
+                helpers += [pool.submit(turn, _TURN) for _ in range(wanted)]
+                turn(0)
+                done, going = wait(helpers, until - time.monotonic())
+                helpers = [*going]
+                for helper in done:
+                    helper.result()
+                yield
+        finally:
+            until = 0
 
 
 def _one_by_one(sweep: Sweep, points: Points, runs: Indices, into: Outcomes) -> Work[None]:
@@ -136,9 +143,6 @@ def _side_by_side(sweep: Sweep, points: Points, runs: Indices, into: Outcomes) -
             trends = record[np.searchsorted(recorded, [rows[i] for i in alike]), alike[:, None]]
             status[some[alike]] = yield from _judged(flock, points, some[alike], trends)
 
-    if not limit:
-        status[status == STALLED] = UNFINISHED  # they were given no step in which to improve
-
     into.status[runs], into.loss[runs] = status, flock.loss
     into.steps[runs], into.within[runs] = flock.steps, flock.within
     into.end[runs] = flock.end[:, : into.end.shape[1]]
@@ -172,6 +176,7 @@ def _judged(flock: Flock, points: Points, runs: Indices, samples: Array) -> Work
             theirs, slopes = _some(points, some), objective.slope(end)[1]
             stability, rates = sweep.stability_at(theirs), sweep.rates_at(theirs)
             theory = stability.theory(rates, slopes, flock.steps[some] > 0)
-        status.append(judge(objective, sweep.optimum, start, end, samples[at : at + most], theory))
+        trends, cut_short = samples[at : at + most], not sweep.training.steps
+        status.append(judge(objective, sweep.optimum, start, end, trends, theory, cut_short))
         yield
     return np.concatenate(status)

@@ -41,10 +41,9 @@ def verdict_of(
     if stability and stability.kind == "exact":
         theory = stability.theory(rates, objective.slope(end[0])[1][None], len(own) > 1)
     samples = own[None, sampled_steps(len(own) - 1)]
-    status = STATUSES[judge(objective, optimum, start, end, samples, theory)[0]]
-    if status == "stalled" and len(own) == 1 and trajectory.ending == "limit":
-        status = "unfinished"  # it was given no step in which to improve
-    elif status == "unfinished" and trajectory.ending == "tolerance" and own[-1] == own[-2]:
+    cut_short = trajectory.ending == "limit"
+    status = STATUSES[judge(objective, optimum, start, end, samples, theory, cut_short)[0]]
+    if status == "unfinished" and trajectory.ending == "tolerance" and own[-1] == own[-2]:
         status = "stalled"  # a search that found no lower point
 
     first = None
@@ -82,11 +81,13 @@ def judge(
     end: Array,
     samples: Array,
     theory: Indices,
+    cut_short: bool = False,
 ) -> Indices:
     """Each run's index into STATUSES.
 
     `samples` holds its losses at `sampled_steps`. `theory` is 1 where it is known to be unstable,
-    -1 where it is known to be stable, and 0 elsewhere.
+    -1 where it is known to be stable, and 0 elsewhere. `cut_short` says that the runs had no more
+    steps to take.
     """
     status = np.zeros(len(end), np.intp)
     # Most runs of a map have plainly arrived, and their trends need no look.
@@ -97,6 +98,8 @@ def judge(
         status[rest] = _weighed(
             objective, optimum, start[rest], end[rest], samples[rest], theory[rest]
         )
+    if cut_short and samples.shape[1] == 1:  # they were given no step in which to improve
+        status[status == STATUSES.index("stalled")] = STATUSES.index("unfinished")
     return status
 
 

@@ -11,7 +11,7 @@ With nothing to allocate, a line also holds Python's lock only briefly, and thre
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -41,6 +41,10 @@ def recycled(
     for line in lines:
         if not varying.isdisjoint(line.reads):
             varying.update(line.targets)
+    if carried:
+        lines = list(_dividing_less(lines, varying))
+    # Shared lines are too quick to give up Python's lock. Together they stall other threads once.
+    lines = sorted(lines, key=lambda line: line.targets[0] in varying)
     kinds = {x.targets[0]: (x.targets[0] in varying, x.shape) for x in lines if x.kind == "ufunc"}
     memory = _Memory(lines)
     owned, exchanged, escaping = _carry(program, carried, kinds, varying, memory)
@@ -73,6 +77,22 @@ def recycled(
     again = [free[kind].pop() for kind in spares.values()]
     texts = [f"[{', '.join(spares)}] = spares", *texts, f"spares[:] = [{', '.join(again)}]"]
     return texts, list(spares.values())
+
+
+def _dividing_less(lines: Sequence[Line], varying: set[str]) -> Iterator[Line]:
+    """A division takes as long as three products, so a shared divisor that is itself worked
+    out, such as Adam's correction, is inverted once. That can change a result's last digit."""
+    inverted = set()
+    for line in lines:
+        if line.expression.startswith("divide(") and not line.shape:
+            top, bottom = line.reads
+            if top in varying and bottom not in varying and bottom[0] == "v":
+                inverse = f"{bottom}_inverse"
+                if inverse not in inverted:
+                    inverted.add(inverse)
+                    yield Line([inverse], f"np.reciprocal({bottom})", [bottom], "ufunc")
+                line = Line(line.targets, f"multiply({top}, {inverse})", [top, inverse], "ufunc")
+        yield line
 
 
 def _carry(

@@ -1,8 +1,10 @@
 """A map's speed beside JAX's."""
 
+import dataclasses
 import time
 
 import numpy as np
+from msgspec.structs import replace
 
 from gdstudio.analysis.maps import grid_points, outcomes_of
 from gdstudio.experiment.dials import sweep_of
@@ -55,6 +57,7 @@ def rows():
     """(work, our seconds, {peer: seconds}): the best of several tries, taken by turns."""
     training = Training("adam", RATE, steps=STEPS, tolerance=0)
     sweep = sweep_of(study_of(Experiment(Surface("himmelblau"), (Run(training),))), 0)
+    stopping = dataclasses.replace(sweep, training=replace(training, tolerance=None))
     side = np.linspace(-5, 5, SIDE)
     points = grid_points({"start.x": side, "start.y": side})
     starts = np.column_stack(list(points.values()))
@@ -72,8 +75,10 @@ def rows():
         assert np.isclose(outcomes.end, ends, rtol=0, atol=1e-8).mean() > 0.999
         np.testing.assert_allclose(outcomes.end, ends, atol=0.02)
         np.testing.assert_allclose(outcomes.loss, losses, atol=0.02)
-        times.append((ours, first, warm, paced))
-    ours, first, warm, paced = np.min(times, axis=0).tolist()
+        traced.cache_clear()
+        stopped, _ = timed(lambda: complete(outcomes_of(stopping, points)))
+        times.append((ours, stopped, first, warm, paced))
+    ours, stopped, first, warm, paced = np.min(times, axis=0).tolist()
     work = f"{SIDE}×{SIDE} starts of Adam on Himmelblau, {STEPS} steps"
     peers = {"JAX first, with steps to converge": paced, "JAX first": first, "JAX warm": warm}
-    return [(work, ours, peers)]
+    return [(work, ours, peers), ("The same, each run ending by the default rule", stopped, {})]
