@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from gdstudio.errors import InputError
 
@@ -46,14 +48,42 @@ def replacing(path: Path) -> Iterator[Path]:
     check_writable(path)
     with explained(path):
         target = path.resolve()  # write through a link rather than over it
-        draft = target.with_name(f".{os.urandom(6).hex()}.part")
-        draft.touch(exist_ok=False)
-        try:
-            yield draft
+        with drafts_in(target.parent) as folder:
+            yield (draft := folder / "draft")
             with draft.open("rb+") as written:
                 os.fsync(written.fileno())
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def drafts_in(parent: Path) -> Iterator[Path]:
+    """Give a hidden folder for unfinished files, and remove those that killed writers have left.
+
+    A writer holds a lock in its folder, which the system releases however the process ends.
+    """
+    for other in parent.glob(".gdstudio-*.part/lock"):
+        with suppress(OSError):  # its writer is alive
+            if other.stat().st_size:
+                with other.open("rb+") as lock:
+                    _claim(lock)
+                other.unlink()
+                shutil.rmtree(other.parent)
+    folder = parent / f".gdstudio-{os.urandom(6).hex()}.part"
+    folder.mkdir()
+    try:
+        with (folder / "lock").open("wb", buffering=0) as lock:
+            with suppress(OSError):  # some network drives have no locks
+                _claim(lock)
+            lock.write(b"claimed")  # while it is empty, others leave it alone
+            yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _claim(lock: BinaryIO) -> None:
+    if sys.platform != "win32":  # there, being open is what keeps a file from being deleted
+        import fcntl
+
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

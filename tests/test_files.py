@@ -34,6 +34,14 @@ def test_a_file_is_replaced_only_once_the_draft_is_complete(old):
     assert contents(old.parent) == {"plot.svg": "new"}
 
 
+def test_two_writers_at_once_both_succeed_and_the_last_to_finish_wins(old):
+    with replacing(old) as draft:
+        draft.write_text("slow")
+        write(old)
+        assert old.read_text() == "new"
+    assert contents(old.parent) == {"plot.svg": "slow"}
+
+
 @pytest.mark.parametrize(
     ("failure", "seen", "words"),
     [

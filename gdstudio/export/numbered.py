@@ -1,13 +1,12 @@
 """Sets of numbered files, such as plot-001.png, which appear all together or not at all."""
 
 import re
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from gdstudio.errors import InputError
-from gdstudio.files import explained
+from gdstudio.files import drafts_in, explained
 
 
 def numbered(path: Path, count: int) -> list[Path]:
@@ -28,12 +27,8 @@ def check_unused(path: Path) -> None:
 @contextmanager
 def drafting(path: Path, count: int) -> Iterator[list[Path]]:
     """Give drafts in a hidden folder, and move them out of it once all are complete."""
-    with (
-        explained(path),
-        tempfile.TemporaryDirectory(".part", ".", path.parent) as folder,
-        ExitStack() as undo,
-    ):
-        drafts = numbered(Path(folder, path.name), count)
+    with explained(path), drafts_in(path.parent) as folder, ExitStack() as undo:
+        drafts = numbered(folder / path.name, count)
         yield drafts
         check_unused(path)
         for draft in drafts:
