@@ -132,7 +132,9 @@ class Program:
         else:
             reads = [self._as_operand(source, node) for source in node.inputs]
             options = [self._hold(option) for option in node.options]
-            call = f"{operation.name}({', '.join(reads + options)})"
+            # Over rows of data np.power is several times faster, and its last digit matters less.
+            name = "np.power" if operation.name == "power" else operation.name
+            call = f"{name}({', '.join(reads + options)})"
             self._arrays[node] = self._line(call, reads, _kind(operation), node.shape)
 
     def _unrolls(self, node: Tensor) -> bool:

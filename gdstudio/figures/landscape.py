@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gdstudio.analysis.section import Section
 from gdstudio.arrays import Array, Indices
 from gdstudio.experiment.view import Box
 from gdstudio.figures.curve import curve
@@ -53,7 +54,7 @@ def landscape(scene: Scene) -> Figure:
 
     def readout(x: float, y: float) -> str:
         names = [objective.names[i] for i in plane.pair] if plane.pair else ["u", "v"]
-        loss = float(field.height(np.array([x, y])))
+        loss = float(field.section.height(np.array([x, y])))
         return f"{names[0]} {number(x)}   {names[1]} {number(y)}   loss {number(loss)}"
 
     kind = "Slice of the " + objective.loss_label if sliced else objective.loss_label.capitalize()
@@ -92,27 +93,11 @@ def heights_of(scene: Scene) -> tuple[Heights, bool]:
         rows = np.random.default_rng(0).choice(objective.rows, _MOST_ROWS, replace=False)
         batch = (*objective.batch(rows)[:-1], batch[-1])  # they stand for all the rows
 
-    def slope(points: Array) -> Array:
-        return np.asarray(objective.slope(plane.lift(points), batch)[1] @ plane.basis.T)
-
-    view, palette = scene.view, scene.palette
+    shading, arrows, palette = scene.view.shading, scene.view.arrows, scene.palette
+    subject = objective, plane.origin.tobytes(), plane.basis.tobytes(), shading, arrows, palette
     floor = optimum.loss if optimum and plane.pair else None
-    return Heights(
-        (
-            objective,
-            plane.origin.tobytes(),
-            plane.basis.tobytes(),
-            view.shading,
-            view.arrows,
-            palette,
-        ),
-        lambda points: objective.loss(plane.lift(points), batch),
-        objective.cost_of(batch),
-        floor,
-        view.shading,
-        palette,
-        slope if view.arrows else None,
-    ), sampled
+    section = Section(objective, plane, batch)
+    return Heights(subject, section, floor, shading, palette, arrows), sampled
 
 
 def _curvature_axes(scene: Scene, box: Box) -> list[Mark]:

@@ -1,6 +1,7 @@
 """From losses to shares of a landscape's scale, and the round losses that get contour lines."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,26 @@ from gdstudio.figures.scale import Scale, roundest
 _LEVELS = 10
 
 
-def levels_of(
+class Levels(NamedTuple):
+    heights: Array  # in the unit that is shown, and NaN where there is no usable one
+    shares: Array  # of the scale, from 0 to 1
+    contours: list[float]  # their heights; none if the landscape is flat
+    contour_shares: list[float]
+
+
+@np.errstate(all="ignore")
+def levels_of(heights: Array, shading: Shading, floor: float | None) -> Levels:
+    heights = np.where(np.abs(heights) < 1e300, heights, np.nan)
+    seen = heights[~np.isnan(heights)]
+    if not len(seen) or np.ptp(seen) <= 1e-14 * np.abs(seen).max():
+        return Levels(heights, heights * 0 + 0.5, [], [])
+    if shading == "relative":
+        heights, seen = heights / np.abs(seen).max(), seen / np.abs(seen).max()
+    share_of, contours = _scale(seen, shading, floor)
+    return Levels(heights, share_of(heights), contours, share_of(np.array(contours)).tolist())
+
+
+def _scale(
     seen: Array, shading: Shading, floor: float | None
 ) -> tuple[Callable[[Array], Array], list[float]]:
     """A function that takes the heights in view to 0 to 1, and the contours' heights."""

@@ -7,16 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gdstudio.arrays import Array
+from gdstudio.arrays import Array, grid
 from gdstudio.experiment.view import Box
 from gdstudio.figures.levels import levels_of
-from gdstudio.figures.relief import Heights, contours, grid, shaded
+from gdstudio.figures.relief import Heights, contours, shaded
 from gdstudio.figures.scale import distinct_labels
 
 TALL = 0.8  # the height of the highest point; the lowest is at 0
 _SIDE = 181  # the most vertices along a side
 _BUDGETS = (2e6, 1e8)  # numbers handled by a first look, and by the last
-_SLICE = 500_000  # numbers handled between two yields
 _LIGHT = np.array([-0.45, -0.35, 0.82])
 
 
@@ -52,27 +51,21 @@ def sample(values: Array, x: Array, y: Array) -> Array:
 
 def meshes(field: Heights, box: Box) -> Generator[Mesh | None, None, None]:
     """Yield a coarse mesh if a fine one is slow, then the fine one, and None between them."""
-    for side in sorted({min(max(math.isqrt(int(b / field.cost)), 9), _SIDE) for b in _BUDGETS}):
-        points = grid(*(np.linspace(*ends, side) for ends in box)).reshape(-1, 2)
-        heights, step = np.empty(len(points)), max(1, _SLICE // field.cost)
-        for at in range(0, len(points), step):
-            heights[at : at + step] = field.height(points[at : at + step])
-            yield None
-        yield _mesh(field, heights.reshape(side, side))
+    cost = field.section.cost
+    for side in sorted({min(max(math.isqrt(int(b / cost)), 9), _SIDE) for b in _BUDGETS}):
+        x, y = (np.linspace(*ends, side) for ends in box)
+        yield _mesh(field, (yield from field.section.over(x, y)))
 
 
 @np.errstate(all="ignore")
 def _mesh(field: Heights, heights: Array) -> Mesh:
-    heights = np.where(np.abs(heights) < 1e300, heights, np.nan)
-    seen, side = heights[~np.isnan(heights)], np.linspace(-1, 1, len(heights))
-    shares, lines, ticks = heights * 0 + 0.5, [], []
-    if len(seen) and np.ptp(seen) > 1e-14 * np.abs(seen).max():
-        unit = np.abs(seen).max() if field.shading == "relative" else 1.0
-        share_of, levels = levels_of(seen / unit, field.shading, field.floor)
-        shares, at = share_of(heights / unit), share_of(np.array(levels)).tolist()
-        for line, share in zip(contours(side, side, shares, at), at, strict=True):
-            lines.append(np.column_stack([line, np.full(len(line), TALL * share)]))
-        ticks = [(TALL * s, text) for s, text in zip(at, distinct_labels(levels), strict=True)]
+    _, shares, levels, at = levels_of(heights, field.shading, field.floor)
+    side = np.linspace(-1, 1, len(heights))
+    lines = [
+        np.column_stack([line, np.full(len(line), TALL * share)])
+        for line, share in zip(contours(side, side, shares, at), at, strict=True)
+    ]
+    ticks = [(TALL * s, text) for s, text in zip(at, distinct_labels(levels), strict=True)]
 
     colours = shaded(side, side, shares, field.palette.relief).pixels[::-1].copy()
     dy, dx = np.nan_to_num(np.gradient(TALL * shares, side[1] - side[0]))

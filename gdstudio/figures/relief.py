@@ -1,7 +1,7 @@
 """Surveying a field: shading, labelled contours and arrows for the part in view."""
 
 import math
-from collections.abc import Callable, Generator, Hashable, Sequence
+from collections.abc import Generator, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -9,7 +9,9 @@ import contourpy
 import numpy as np
 from numpy.typing import NDArray
 
+from gdstudio.analysis.section import Section
 from gdstudio.arrays import Array
+from gdstudio.arrays import grid as grid
 from gdstudio.experiment.view import Shading
 from gdstudio.figures.levels import levels_of
 from gdstudio.figures.marks import Arrows, Image, Line, Mark, Text
@@ -19,7 +21,6 @@ from gdstudio.figures.scale import distinct_labels
 from gdstudio.figures.viewport import Viewport
 
 _BUDGETS = (2e6, 2e7, 2e8)  # numbers handled by each pass, from a first look to the last
-_SLICE = 500_000  # numbers handled between two yields
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,28 +28,19 @@ class Heights:
     """A field of heights over the plane."""
 
     subject: Hashable  # equal subjects have equal heights
-    height: Callable[[Array], Array]  # of points along the last axis
-    cost: int  # roughly, the numbers handled for each point
+    section: Section
     floor: float | None  # the lowest height anywhere, if known
     shading: Shading
     palette: Palette
-    slope: Callable[[Array], Array] | None = None  # given if arrows are wanted
+    arrows: bool
 
     def survey(self, viewport: Viewport, finest: float) -> Generator[list[Mark] | None, None, None]:
-        pixels = np.array([viewport.width, viewport.height])
-        cells = [max(finest, math.sqrt(pixels.prod() * self.cost / budget)) for budget in _BUDGETS]
+        pixels, cost = np.array([viewport.width, viewport.height]), self.section.cost
+        cells = [max(finest, math.sqrt(pixels.prod() * cost / budget)) for budget in _BUDGETS]
         for cell in sorted(set(cells), reverse=True):
             columns, rows = np.maximum(pixels / cell, 8).astype(int)
             x, y = np.linspace(*viewport.x.range, columns), np.linspace(*viewport.y.range, rows)
-            heights, step = np.empty((rows, columns)), max(1, _SLICE // (columns * self.cost))
-            for at in range(0, rows, step):
-                heights[at : at + step] = self.height(grid(x, y[at : at + step]))
-                yield None
-            yield _relief(self, viewport, x, y, heights)
-
-
-def grid(x: Array, y: Array) -> Array:
-    return np.stack(np.broadcast_arrays(x, y[:, None]), axis=-1)
+            yield _relief(self, viewport, x, y, (yield from self.section.over(x, y)))
 
 
 def shaded(x: Array, y: Array, shares: Array, colours: tuple[str, ...]) -> Image:
@@ -76,21 +68,14 @@ def contours(x: Array, y: Array, heights: Array, levels: Sequence[float]) -> lis
 
 @np.errstate(all="ignore")
 def _relief(field: Heights, viewport: Viewport, x: Array, y: Array, heights: Array) -> list[Mark]:
-    heights = np.where(np.abs(heights) < 1e300, heights, np.nan)
-    seen = heights[~np.isnan(heights)]
-    if not len(seen) or np.ptp(seen) <= 1e-14 * np.abs(seen).max():
-        return [shaded(x, y, heights * 0 + 0.5, field.palette.relief)]
-    unit = np.abs(seen).max() if field.shading == "relative" else 1.0
-    heights, seen = heights / unit, seen / unit
-    share_of, levels = levels_of(seen, field.shading, field.floor)
-
+    heights, shares, levels, _ = levels_of(heights, field.shading, field.floor)
     lines = contours(x, y, heights, levels)
     labels = _label(lines, distinct_labels(levels), viewport, field.palette.contour)
     return [
-        shaded(x, y, share_of(heights), field.palette.relief),
+        shaded(x, y, shares, field.palette.relief),
         *(Line(line[:, 0], line[:, 1], field.palette.contour, 1.0, opacity=0.45) for line in lines),
         *labels,
-        *_arrows(field, viewport),
+        *(_arrows(field, viewport) if levels else []),
     ]
 
 
@@ -125,11 +110,11 @@ def _label(lines: list[Array], texts: list[str], viewport: Viewport, colour: str
 
 def _arrows(field: Heights, viewport: Viewport) -> list[Mark]:
     """The way that a step would go from each of a grid of points."""
-    if not field.slope:
+    if not field.arrows:
         return []
     x, y = np.meshgrid(np.arange(22, viewport.width, 38.0), np.arange(22, viewport.height, 38.0))
     points = np.column_stack(viewport.to_data(x.ravel(), y.ravel()))
-    downhill = -field.slope(points)
+    downhill = -field.section.slope(points)
     pixel = np.ptp(viewport.box, axis=1) / (viewport.width, viewport.height)
     way = 16 * downhill / np.hypot(*(downhill / pixel).T)[:, None]
     (x, y), (dx, dy) = (points - way / 2).T, way.T

@@ -3,6 +3,7 @@
 import dataclasses
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from msgspec.structs import replace
@@ -63,6 +64,11 @@ class FitObjective(Objective):
         """The positions of the parameters that penalties apply to."""
         positions = self.model.weights(lift(np.arange(float(len(self.names)))))
         return np.concatenate([part.data.ravel() for part in positions]).astype(np.intp)
+
+    def is_parabola(self, direction: Array) -> bool:
+        if isinstance(self.model, Typed) and self.function.loss.squared and not self.function.l1:
+            return self.model.formula.degree([*compress(self.names, direction)]) <= 1
+        return self.quadratic
 
     def row_weight(self, batch: Batch) -> float:
         """What each row's own loss is multiplied by in the loss of a batch."""

@@ -80,6 +80,10 @@ class Objective:
         rows = len(batch[0]) if self.rows else 1
         return rows * max(1, len(self.names) // 4)
 
+    def is_parabola(self, direction: Array) -> bool:
+        """Whether the loss is known to be one along every line in this direction."""
+        return self.quadratic
+
     def batch(self, rows: Indices) -> Batch:
         raise NotImplementedError
 

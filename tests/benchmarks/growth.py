@@ -3,9 +3,9 @@
 import numpy as np
 from timing import best, cold, dataset, rides
 
+from gdstudio.arrays import grid
 from gdstudio.experiment.experiment import Experiment, Run
 from gdstudio.experiment.lab import study_of
-from gdstudio.figures.relief import grid
 from gdstudio.problems.preparation import objective_of
 from gdstudio.problems.problem import Fit
 from gdstudio.training.settings import Training

@@ -6,13 +6,23 @@ import numpy as np
 from timing import best, cold, dataset, jax_times, rides
 from training import line, logistic, rosenbrock
 
-from gdstudio.figures.relief import grid
+from gdstudio.analysis.plane import pair_plane
+from gdstudio.analysis.section import Section
 from gdstudio.problems.preparation import objective_of
 from gdstudio.problems.problem import Fit, Surface
+from gdstudio.work import complete
 
 
 def saturation(xp, p, x, y):
     return ((p[0] * x / (p[1] + x) - y) ** 2).mean()
+
+
+def stretched(xp, p, x, y):
+    return ((50 * xp.exp(-((x / p[0]) ** p[1])) - y) ** 2).mean()
+
+
+def reciprocal(xp, p, x, y):
+    return ((x / (p[0] + p[1] * x) - y) ** 2).mean()
 
 
 def compare(work, problem, loss, data):
@@ -22,7 +32,12 @@ def compare(work, problem, loss, data):
         row = jax.vmap(lambda u, v: loss(jnp, (u, v), *data), (0, None))
         return jax.vmap(row, (None, 0))(axis, axis)
 
-    seconds, ours = best(cold(lambda: objective_of(problem).loss(grid(axis, axis))))
+    def landscape():
+        objective = objective_of(problem)
+        plane = pair_plane(objective, (0, 1), np.zeros(2))
+        return complete(Section(objective, plane, objective.whole).over(axis, axis))
+
+    seconds, ours = best(cold(landscape))
     peers, theirs = jax_times(with_jax, axis, data)
     np.testing.assert_allclose(ours, theirs, rtol=1e-9)
     return f"Landscape 400×400, {work}", seconds, peers
@@ -36,4 +51,9 @@ def rows():
     yield compare(
         "logistic, 240 rows", Fit(dataset(*classes), "logistic", "log-loss"), logistic, classes
     )
-    yield compare("typed model, 240 rows", Fit(dataset(*year), "a*x/(b + x)"), saturation, year)
+    for model, loss in (
+        ("a*x/(b + x)", saturation),
+        ("50*exp(-(x/a)^b)", stretched),
+        ("x/(a + b*x)", reciprocal),
+    ):
+        yield compare(f"`{model}`, 240 rows", Fit(dataset(*year), model), loss, year)
