@@ -2,9 +2,9 @@
 
 import math
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import accumulate, pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -35,11 +35,15 @@ def pack_each(values: Array) -> Sequence[Packed]:
     return packed
 
 
-def unpack_each(values: Sequence[Packed]) -> Array:
-    """Join packed vectors, or packed numbers, along a new first axis."""
-    if isinstance(values[0], tuple | list):
-        return np.fromiter(chain.from_iterable(values), np.float64).reshape(len(values), -1)
-    return np.array(values, dtype=np.float64)
+def _spread(values: Iterable[Packed]) -> list[Any]:
+    """Packed values as one list, with each small tensor's elements in its place."""
+    return [x for value in values for x in (value if isinstance(value, tuple | list) else [value])]
+
+
+def _places(shapes: Sequence[Shape]) -> list[range]:
+    """Where values of these shapes stand in such a list."""
+    ends = accumulate((math.prod(shape) if is_small(shape) else 1 for shape in shapes), initial=0)
+    return list(starmap(range, pairwise(ends)))
 
 
 def pack_runs(array: Array, shape: Shape) -> Packed:
@@ -86,25 +90,35 @@ class Replay:
 
     def scan(
         self, carry: Sequence[Packed], fixed: Sequence[Packed], turns: Sequence[Sequence[Packed]]
-    ) -> tuple[list[Packed], Sequence[Packed]]:
+    ) -> tuple[list[Array], Sequence[Packed]]:
         """Call `one(*carry, *fixed, *turn)` for each turn, with its last results as the new carry.
 
-        Gives the final carry, after one flat list: each turn's other results, and then the first
-        value that it was carried. The loop is written into the program, which spares the calls.
+        Gives arrays with an entry for each turn: its other results, and then the first value that
+        it was carried. Also gives the final carry. The loop is written into the program, which
+        spares the calls.
         """
-        carried = len(carry)
-        split = carried, len(fixed)
+        split = carried, _ = len(carry), len(fixed)
         if split not in self._loops:
             self._loops[split] = loop_of(Program(self._inputs, self._outputs, floats=True), *split)
-        kept: list[Packed] = []
-        width = len(self._outputs) - carried + 1
+        shapes, carry_shapes = self.shapes[: 1 - carried or None], self.shapes[-carried:]
+        places, kept = _places(shapes), list[Any]()
+        width = places[-1].stop
         while (done := len(kept) // width) < len(turns):
-            carry = self._loops[split](kept.extend, turns[done:], *carry, *fixed)
+            flat = self._loops[split](kept.extend, turns[done:], *_spread(carry), *fixed)
+            carry = [
+                flat[at.start : at.stop] if shape and is_small(shape) else flat[at.start]
+                for shape, at in zip(carry_shapes, _places(carry_shapes), strict=True)
+            ]
             if (done := len(kept) // width) < len(turns):  # floats raised in this turn
                 results = self._with_care(*carry, *fixed, *turns[done])
-                kept += (*results[:-carried], carry[0])
+                kept += _spread([*results[:-carried], carry[0]])
                 carry = results[-carried:]
-        return kept, carry
+        if all(map(is_small, shapes)):
+            table = np.fromiter(kept, np.float64, len(kept)).reshape(-1, width)
+            columns = [table[:, at.start : at.stop] for at in places]
+        else:
+            columns = [np.stack([kept[i::width] for i in at], axis=1) for at in places]
+        return [a.reshape(-1, *shape) for a, shape in zip(columns, shapes, strict=True)], carry
 
     def _with_care(self, *arguments: Packed) -> tuple[Packed, ...]:
         """Python's floats raise where NumPy gives inf or NaN, so NumPy redoes such a call."""

@@ -17,7 +17,7 @@ def replay({arguments}):
 """
 # Python's floats raise where NumPy gives inf or NaN. The caller redoes that turn, and calls again.
 _LOOP = """
-def replay(keep, turns, {arguments}):
+def replay(keep, turns, {carry} {fixed}):
     try:
         {once}
         for [{turn}] in turns:
@@ -53,23 +53,34 @@ def _function(program: Program, arguments: Sequence[str], lines: Iterable[str]) 
 
 
 def loop_of(program: Program, carried: int, fixed: int) -> Compiled:
-    """For `Replay.scan`: the arguments are those carried, those fixed, and those of one turn."""
-    carry, turn = program.arguments[:carried], program.arguments[carried + fixed :]
+    """For `Replay.scan`: the arguments are those carried, those fixed, and those of one turn.
+
+    What is carried or kept goes element by element, which spares making tuples on each turn.
+    """
+    arguments, results = program.arguments, program.results
+
+    def elements(names: Sequence[str]) -> list[str]:
+        return [element for name in names for element in program.elements[name]]
+
+    carry, turn = elements(arguments[:carried]), arguments[carried + fixed :]
+    tuples = {*results} - {*elements(results)}
     changing, once, lines = {*carry, *turn}, list[str](), list[str]()
     for line in program.lines:
+        if line.targets[0] in carry or line.targets[0] in tuples:
+            continue
         if changing.isdisjoint(line.reads):  # the same on every turn
             once.append(str(line))
         else:
             lines.append(str(line))
             changing.update(line.targets)
     source = _LOOP.format(
-        arguments=_listed(program.arguments[: carried + fixed]),
+        carry=_listed(carry),
+        fixed=_listed(arguments[carried : carried + fixed]),
         once="\n        ".join(once),
         turn=_listed(turn),
         lines="\n            ".join(lines),
-        kept=_listed([*program.results[:-carried], carry[0]]),
-        carry=_listed(carry),
-        carried=_listed(program.results[-carried:]),
+        kept=_listed(elements([*results[:-carried], arguments[0]])),
+        carried=_listed(elements(results[-carried:])),
     )
     return _compiled(source, program)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gdstudio.arrays import Array
-from gdstudio.autograd.replay import Replay, pack, pack_each, unpack_each
+from gdstudio.autograd.replay import Replay, pack, pack_each
 from gdstudio.problems.objective import Batch, traced
 from gdstudio.training.batches import Batches
 from gdstudio.training.optimizers import OPTIMIZERS
@@ -55,8 +55,8 @@ class Replayer:
             parts = [(traced(step, self.update, self.shapes(whole)), [()] * count)]
         for replay, batches in parts:
             kept, carry = replay.scan(carry, fixed, batches)
-            results += kept
-        loss, gradient, params = (unpack_each(results[i::3]) for i in range(3))
+            results.append(kept)
+        loss, gradient, params = map(np.concatenate, zip(*results, strict=True))
         return Stretch(params, loss, gradient), carry
 
     def shapes(self, batch: Batch) -> tuple[tuple[int, ...], ...]:

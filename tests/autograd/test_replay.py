@@ -87,9 +87,9 @@ def test_a_scan_carries_on_through_a_turn_in_which_floats_raise():
     replay = Replay(lambda total, k, x: [(k * x).exp(), total + 1 / x], [(), (), ()])
     with np.errstate(all="ignore"):
         kept, carry = replay.scan([0.0], [2.0], [[1.0], [500.0], [-2.0], [0.0]])
-    np.testing.assert_allclose(kept, [np.e**2, 0, np.inf, 1, np.e**-4, 1.002, 1, 0.502])
+    np.testing.assert_allclose(kept, [[np.e**2, np.inf, np.e**-4, 1], [0, 1, 1.002, 0.502]])
     assert list(carry) == [np.inf]
-    assert replay.scan([0.0], [1.0, 4.0], [[], []])[1] == (0.5,)  # now x is fixed too
+    assert replay.scan([0.0], [1.0, 4.0], [[], []])[1] == [0.5]  # now x is fixed too
 
 
 @settings(max_examples=150)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QFont, QPainter, QPixmap
 
 from gdstudio.figures.marks import Figure, Line, Mark, Playhead, alike
@@ -11,31 +12,44 @@ from gdstudio.gui.plotting.painting import blank, paint, paint_strokes
 
 
 class _Trail:
-    """A whole path, and the part of it up to the playhead, which playback only adds to."""
+    """A whole path, and the part of it up to the playhead, which playback only adds to.
+
+    Only the area that the path covers is ever wiped or copied.
+    """
 
     def __init__(self, whole: QPixmap, part: QPixmap) -> None:
-        self.whole, self._part, self._count = whole, part, 0
+        self._whole, self._part, self._count, self._area = whole, part, 0, QRect()
 
     def draw(self, line: Line, viewport: Viewport) -> "_Trail":
-        self.line, self.strokes = line, strokes(line, viewport)
-        self._count = len(self.strokes.ends)  # more than any part, which is then drawn afresh
-        self.whole.fill("transparent")
-        with QPainter(self.whole) as painter:
-            paint_strokes(painter, self.strokes)
+        self._wipe(self._whole)
+        self._wipe(self._part)
+        self.line, self._strokes = line, strokes(line, viewport)
+        if len(points := self._strokes.segments.reshape(-1, 2)):
+            low, high = points.min(axis=0) - line.width - 2, points.max(axis=0) + line.width + 2
+            self._area = QRectF(QPointF(*low), QPointF(*high)).toAlignedRect()
+        with QPainter(self._whole) as painter:
+            paint_strokes(painter, self._strokes)
         return self
 
-    def until(self, step: int) -> QPixmap:
-        count = self.strokes.count_until(step)
-        if count == len(self.strokes.ends):
-            return self.whole
-        if count != self._count:
+    def paint(self, painter: QPainter, until: int | None = None) -> None:
+        count = None if until is None else self._strokes.count_until(until)
+        whole = count is None or count == len(self._strokes.ends)
+        if count is not None and not whole and count != self._count:
             if count < self._count or self.line.dash:  # a dash pattern cannot be added to
-                self._part.fill("transparent")
-                self._count = 0
-            with QPainter(self._part) as painter:
-                paint_strokes(painter, self.strokes, self._count, count)
+                self._wipe(self._part)
+            with QPainter(self._part) as adding:
+                paint_strokes(adding, self._strokes, self._count, count)
             self._count = count
-        return self._part
+        painter.save()
+        painter.setClipRect(self._area, Qt.ClipOperation.IntersectClip)
+        painter.drawPixmap(0, 0, self._whole if whole else self._part)
+        painter.restore()
+
+    def _wipe(self, pixmap: QPixmap) -> None:
+        self._count = 0
+        with QPainter(pixmap) as painter:
+            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Source)
+            painter.fillRect(self._area, Qt.GlobalColor.transparent)
 
 
 class Layers:
@@ -60,7 +74,7 @@ class Layers:
         self.paint_marks(painter, figure.backdrop(playhead))
         painter.drawPixmap(0, 0, self._still)
         for kept, trail in zip(self._trails, figure.trails, strict=True):
-            painter.drawPixmap(0, 0, kept.until(trail.step_at(playhead)))
+            kept.paint(painter, trail.step_at(playhead))
         self.paint_marks(painter, figure.moving(playhead))
 
     def paint_marks(self, painter: QPainter, marks: Sequence[Mark]) -> None:
@@ -96,7 +110,7 @@ class Layers:
             paint(painter, (part for _, placed in self._placed for part in placed), self.font)
             painter.setOpacity(AHEAD)
             for trail in self._trails:
-                painter.drawPixmap(0, 0, trail.whole)
+                trail.paint(painter)
         return still
 
     def _place(self, index: int, mark: Mark) -> tuple[Mark, list[Placed]]:

@@ -12,6 +12,7 @@ from gdstudio.figures.marks import Dash, Image, Points, Symbol, Text, outline_of
 from gdstudio.figures.placing import Placed, Strokes
 from gdstudio.figures.thinning import ink
 
+_LONG = 1200  # pixels of ink
 _SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
 
 
@@ -59,12 +60,12 @@ def paint_strokes(
     # A hairline is one device pixel wide, so on a dense screen it makes up for that in strength.
     thinner = painter.device().devicePixelRatioF() if line.isCosmetic() else 1
     painter.setOpacity(min(1, style.opacity * thinner))
-    painter.setPen(line)
-    if style.dash or style.width <= 1 or ink(segments) < 2500:
-        painter.setBrush(Qt.BrushStyle.NoBrush)
+    if style.dash or style.width <= 1 or ink(segments) < min(_LONG, 6 * len(segments)):
         x, y = strokes.joined(start, stop).T
-        painter.drawPath(pg.arrayToQPath(x, y, connect="finite"))
-    else:  # a wide path that crosses itself is slow to fill; separate segments are not
+        painter.strokePath(pg.arrayToQPath(x, y, connect="finite"), line)
+    else:  # a wide path is slow to fill. Qt draws separate segments 30 times faster, if not round
+        line.setCapStyle(Qt.PenCapStyle.SquareCap)
+        painter.setPen(line)
         painter.drawLines([QLineF(*segment) for segment in segments.tolist()])
 
 
