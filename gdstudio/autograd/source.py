@@ -1,14 +1,19 @@
 """A Program's lines as a Python function: one that runs them once, or one that loops over them."""
 
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from gdstudio.arrays import Array
 from gdstudio.autograd.operations import Shape
-from gdstudio.autograd.program import Program
+from gdstudio.autograd.program import Line, Program
 from gdstudio.autograd.recycling import aligned, recycled
 
 Compiled = Callable[..., tuple[Any, ...]]
+
+_NAME = re.compile(r"\bv[0-9_]+")
+_LONGEST = 150  # letters; Python refuses brackets that nest too deep
 
 _FUNCTION = """
 def replay({arguments}):
@@ -22,8 +27,6 @@ def replay(keep, turns, {carry} {fixed}):
         {once}
         for [{turn}] in turns:
             {lines}
-            keep(({kept}))
-            {carry} = {carried}
     except (ArithmeticError, ValueError):
         pass
     return {carry}
@@ -64,25 +67,38 @@ def loop_of(program: Program, carried: int, fixed: int) -> Compiled:
 
     carry, turn = elements(arguments[:carried]), arguments[carried + fixed :]
     tuples = {*results} - {*elements(results)}
-    changing, once, lines = {*carry, *turn}, list[str](), list[str]()
+    changing, once, lines = {*carry, *turn}, list[str](), list[Line]()
     for line in program.lines:
         if line.targets[0] in carry or line.targets[0] in tuples:
             continue
         if changing.isdisjoint(line.reads):  # the same on every turn
             once.append(str(line))
         else:
-            lines.append(str(line))
+            lines.append(line)
             changing.update(line.targets)
+    kept = _listed(elements([*results[:-carried], arguments[0]]))
+    # One statement, so that a turn in which floats raise changes nothing.
+    lines.append(Line(["kept", *carry], f"({kept}), {_listed(elements(results[-carried:]))}", []))
     source = _LOOP.format(
         carry=_listed(carry),
         fixed=_listed(arguments[carried : carried + fixed]),
         once="\n        ".join(once),
         turn=_listed(turn),
-        lines="\n            ".join(lines),
-        kept=_listed(elements([*results[:-carried], arguments[0]])),
-        carried=_listed(elements(results[-carried:])),
+        lines="\n            ".join([*_nested(lines), "keep(kept)"]),
     )
     return _compiled(source, program)
+
+
+def _nested(lines: Sequence[Line]) -> Iterator[str]:
+    """Write a value that is used once where it is used. Python is a sixth faster for it."""
+    uses = Counter(name for line in lines for name in _NAME.findall(line.expression))
+    waiting: dict[str, str] = {}
+    for line in lines:
+        expression = _NAME.sub(lambda name: waiting.pop(name[0], name[0]), line.expression)
+        if uses[line.targets[0]] == len(line.targets) == 1 and len(expression) < _LONGEST:
+            waiting[line.targets[0]] = f"({expression})"
+        else:
+            yield str(line._replace(expression=expression))
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -27,6 +27,7 @@ class FindingPanel(QFrame):
         self._subject: object = None  # what the findings are about
         self._findings: list[Finding] = []
         self._index = 0
+        self._shown: object = None
         self.headline, self.detail = label(role="heading"), label()
         self.next = button("Next finding", "Show this run's next finding", self._turn, "quiet")
         self.offers = RepairButtons(session)
@@ -116,6 +117,9 @@ class FindingPanel(QFrame):
         self._fill("", text)
 
     def _fill(self, headline: str, detail: str) -> None:
+        if self._shown == (shown := (headline, detail, len(self._findings), self.font())):
+            return
+        self._shown = shown
         self.headline.setText(headline)
         self.detail.setText(detail)
         self.headline.setVisible(bool(headline))

@@ -39,12 +39,12 @@ class RepairButtons(QWidget):
 
     def show_repairs(self, repairs: list[Repair] | None) -> None:
         """None while they are being tried."""
-        self.repairs = repairs or []
-        self.note.setText(
-            "Trying repairs…" if repairs is None else "No change that was tried helps."
-        )
-        self.menu.close()
-        self._arrange()
+        note = "Trying repairs…" if repairs is None else "No change that was tried helps."
+        if repairs or self.repairs or note != self.note.text():
+            self.repairs = repairs or []
+            self.note.setText(note)
+            self.menu.close()
+            self._arrange()
 
     def fit_into(self, width: int, height: int) -> None:
         self._width, self._height = width, height

@@ -162,4 +162,5 @@ class MainWindow(QMainWindow):
     def _retitle(self) -> None:
         name = self.documents.name.replace("[*]", "[*][*]")  # Qt's mark for unsaved changes
         self.setWindowTitle(f"{name}[*] – Gradient Descent Studio")
-        self.setWindowModified(self.session.unsaved)
+        if self.session.unsaved != self.isWindowModified():  # each call tells the window manager
+            self.setWindowModified(self.session.unsaved)

@@ -43,6 +43,10 @@ class Form(QWidget):
         self._rows.append((widget, when, update))
 
     @property
+    def _parts(self) -> list["Form"]:
+        return [widget for widget, _, _ in self._rows if isinstance(widget, Form)]
+
+    @property
     def first(self) -> QWidget:
         return self._rows[0][0]
 
@@ -56,12 +60,13 @@ class Form(QWidget):
 
     def forgive(self) -> None:
         """Take back the messages about refused values."""
-        for form in (self, *self.findChildren(Form)):
-            if form._wrong:
-                set_role(form._wrong, "wrong", False)
-                form._wrong = None
-                form._error.hide()
-                form.rows.takeRow(form._error)
+        for part in self._parts:
+            part.forgive()
+        if self._wrong:
+            set_role(self._wrong, "wrong", False)
+            self._wrong = None
+            self._error.hide()
+            self.rows.takeRow(self._error)
 
     def attempt(self, widget: QWidget, change: Callable[..., object], *values: Any) -> bool:
         self.forgive()
