@@ -1,5 +1,6 @@
 """Chooses the door: the command line or the window."""
 
+import atexit
 import gc
 import io
 import os
@@ -19,7 +20,8 @@ USAGE = """Watch gradient descent, step through it frame by frame, and export th
 def main(arguments: list[str] | None = None) -> int:
     first, *rest = (sys.argv[1:] if arguments is None else arguments) or [""]
     if arguments is None:
-        gc.set_threshold(50_000)  # importing and training make many objects, and almost no cycles
+        gc.set_threshold(100_000)  # importing and training make many objects, and almost no cycles
+        atexit.register(gc.freeze)  # nor need they be searched for cycles as the process ends
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows would otherwise refuse "∞"
     try:
