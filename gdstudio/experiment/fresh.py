@@ -46,19 +46,29 @@ def default_training(problem: Problem) -> Training:
 
 def fresh_experiment(problem: Problem) -> Experiment:
     """One default run, as the window starts it: plain descent, wherever that gets there."""
-    training = default_training(problem)
-    objective = objective_of(problem)
+    training, objective = default_training(problem), objective_of(problem)
     if isinstance(objective, FitObjective) and isinstance(objective.model, Network):
         training = Training("adam", steps=2000)
     elif isinstance(objective, FitObjective) and isinstance(objective.model, Linear):
-        smooth = objective.quadratic or (objective.classifies and not objective.function.l1)
-        training = Training("newton") if smooth and _entangled(objective.x) else training
+        training = _linear_training(objective)
     return Experiment(problem, (Run(training),))
 
 
-def _entangled(x: Array) -> bool:
-    """Whether the inputs are so alike that even standardized they make a valley too narrow for
-    10,000 plain steps, as the powers of a polynomial soon do."""
+def _linear_training(fit: FitObjective) -> Training:
+    """Inputs that are alike, as the powers of a polynomial soon are, make a narrow valley."""
+    loss, narrowness = fit.function.loss, _narrowness(fit.x)
+    smooth = (loss.squared or fit.classifies) and not fit.function.l1
+    if narrowness > 1e11 and loss is not LOSSES["mae"] and not fit.function.l1:
+        return Training("levenberg-marquardt")  # rounding hides the valley from Newton and BFGS
+    if narrowness > 1500:  # too narrow for 10,000 plain steps
+        return Training("newton" if smooth else "bfgs")  # a Hessian shows nothing of kinks
+    if narrowness > 30 and not smooth:  # among kinks, a run settles only if its steps shrink
+        return Training("adam", schedule="cosine")
+    return Training()
+
+
+def _narrowness(x: Array) -> float:
+    """The standardized inputs' condition number, without directions that change nothing."""
     sample = x[:: 1 + len(x) // 2000]
-    sizes = np.linalg.svd(Scaling.of(sample).apply(sample), compute_uv=False) ** 2
-    return bool(((sizes < sizes[0] / 1500) & (sizes > 1e-24 * sizes[0])).any())
+    bends = np.linalg.svd(Scaling.of(sample).apply(sample), compute_uv=False) ** 2
+    return float(bends[0] / bends[bends > 1e-24 * bends[0]].min()) if bends[0] else 1.0

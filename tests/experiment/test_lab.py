@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -69,3 +71,29 @@ def test_a_polynomial_with_the_windows_defaults_ends_at_least_squares(degree):
     x, y = data.dataset().rows.array.T
     ours = np.roll(study.results[0].trajectory.own_params[-1], 1)
     np.testing.assert_allclose(ours, np.polynomial.polynomial.polyfit(x, y, degree), rtol=1e-4)
+
+
+def fresh_residuals(data, degree, loss):
+    """The powers of x, y, and the residuals where the window's default run ends."""
+    study = study_of(fresh_experiment(replace(fresh_fit(data), model=f"poly:{degree}", loss=loss)))
+    x, y = data.dataset().rows.array.T
+    ours = np.roll(study.results[0].trajectory.own_params[-1], 1)
+    powers = np.vander((x - x.mean()) / x.std(), degree + 1)
+    return powers, y, np.polynomial.polynomial.polyval(x, ours) - y
+
+
+@pytest.mark.parametrize(("loss", "cap"), [("mse", np.inf), ("huber", 1)])
+@pytest.mark.parametrize("degree", [2, 3, 5, 10])
+def test_a_fresh_polynomial_ends_where_a_smooth_loss_is_level(degree, loss, cap):
+    powers, _, residuals = fresh_residuals(Curve("20sin(x)", 3, 9, 40, 3), degree, loss)
+    slopes = np.linalg.qr(powers).Q.T @ residuals.clip(-cap, cap)
+    np.testing.assert_allclose(slopes, 0, atol=1e-3)
+
+
+@pytest.mark.parametrize("degree", [1, 2, 3, 4])
+def test_a_fresh_polynomial_ends_at_the_least_absolute_error(degree):
+    powers, y, residuals = fresh_residuals(Curve("20sin(x)", 1, 9, 12, 3), degree, "mae")
+    # The best such curve passes through as many points as it has parameters.
+    subsets = map(list, combinations(range(len(y)), degree + 1))
+    best = min(np.abs(powers @ np.linalg.solve(powers[s], y[s]) - y).mean() for s in subsets)
+    assert np.abs(residuals).mean() == pytest.approx(best, rel=1e-3)
