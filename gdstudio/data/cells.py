@@ -1,4 +1,4 @@
-"""What the text of one cell means: a number, a date or nothing."""
+"""What the text of one cell means: a number, a date, a time or nothing."""
 
 import math
 import re
@@ -23,6 +23,10 @@ _DATE = re.compile(
     r"(?:(?P<middle>\d\d?|[a-z]{3,9})(?:st|nd|rd|th)?[.,]?(?P=gap) ?)?(?P<last>\d{1,4})"
     r"(?:,?[ t](?P<hour>\d\d?)(?P<clock>:\d\d[\d:.]*) ?(?P<half>[ap]m)?"
     r" ?(?P<zone>z|utc|[+-][\d:]+)?)?"
+)
+# Without seconds the hours stop at 23, since 25:30 is more likely minutes and seconds.
+_TIME = re.compile(
+    r"([01]?\d|2[0-3]|\d{1,9}(?=:..:)):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s?([ap]m)?"
 )
 
 
@@ -88,11 +92,21 @@ def _as_iso(cell: str, order: DateOrder) -> str:
         raise ValueError(cell)
     if len(year) == 2:
         year = ("19" if year >= "69" else "20") + year  # the rule of POSIX strptime
-    hour = int(date["hour"] or 0)
-    if date["half"]:
-        hour = hour % 12 + (12 if date["half"] == "pm" else 0)
+    hour = _hour(date["hour"] or "0", date["half"])
     zone = "Z" if date["zone"] in ("z", "utc") else date["zone"] or ""
     return f"{year}-{_MONTH.get(month, month):0>2}-{day:0>2}T{hour:02}{date['clock'] or ''}{zone}"
+
+
+def to_hours(cell: str) -> float | None:
+    """Hours since midnight, or a duration in hours: 8:30, 8:30 PM, 25:30:00."""
+    if not (time := _TIME.fullmatch(cell.strip().lower())):
+        return None
+    hour, minutes, seconds, half = time.groups("")
+    return _hour(hour, half) + int(minutes) / 60 + float(seconds.replace(",", ".") or 0) / 3600
+
+
+def _hour(hour: str, half: str | None) -> int:
+    return int(hour) % 12 + (12 if half == "pm" else 0) if half else int(hour)
 
 
 def is_number(cell: str) -> bool:

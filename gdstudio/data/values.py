@@ -23,17 +23,15 @@ CellReader = Callable[[str], float | None]
 def convert(table: Table) -> Iterator[float | Table]:
     """Give numbers to the columns that mostly hold values. Yields progress, then the table."""
     units: dict[Column, str] = {}
-    dated = []
+    dated, timed = [], []
     for column in table.columns:
         sample = list(islice(filterfalse(cells.is_blank, filter(None, column.cells())), _SAMPLE))
         if 2 * sum(map(cells.is_number, sample)) >= len(sample) > 0:
-            found = [
-                unit for cell in sample if cells.is_number(cell) if (unit := cells.unit_of(cell))
-            ]
-            shared = len(set(found)) == 1 and 2 * len(found) > len(sample)
-            units[column] = found[0] if shared else ""
+            units[column] = _shared_unit(sample)
         elif 2 * sum(map(cells.is_date, sample)) >= len(sample) > 0:
             dated.append(column)
+        elif sample and None not in map(cells.to_hours, sample):
+            timed.append(column)
         yield 0.0
     marks = _decimal_marks(table, units)
     order = table.reading.date_order or (yield from _date_order(table, dated))
@@ -45,15 +43,23 @@ def convert(table: Table) -> Iterator[float | Table]:
         marks = dict.fromkeys(marks, ".")
     readers = {c.position: _number_reader(unit, marks[c]) for c, unit in units.items()}
     readers |= {c.position: lambda cell: cells.to_days(cell.strip(), order or "dmy") for c in dated}
+    readers |= {c.position: cells.to_hours for c in timed}
     plain = {column.position for column, mark in marks.items() if mark == "."}
     numbers = yield from _numbers(blocks, len(table.lines), readers, plain)
     columns = [replace(c, numbers=numbers.get(c.position), dates=c in dated) for c in table.columns]
 
     notes = [f"Numbers were read with a decimal {_MARKS[mark]}." for mark in used]
     notes += [f"{column.name} is in {unit.strip()}." for column, unit in units.items() if unit]
+    notes += [f"{column.name} was read as hours: 8:30 is 8.5." for column in timed]
     notes += [f"Dates were read with the {_ORDERS[order]}."] if order and dated else []
     reading = replace(table.reading, decimal=used[0] if len(used) == 1 else None, date_order=order)
     yield replace(table, columns=tuple(columns), reading=reading, notes=(*table.notes, *notes))
+
+
+def _shared_unit(sample: list[str]) -> str:
+    """The unit that most of the cells are written with, if no number has another."""
+    units = [unit for cell in sample if cells.is_number(cell) and (unit := cells.unit_of(cell))]
+    return units[0] if len(set(units)) == 1 and 2 * len(units) > len(sample) else ""
 
 
 def _number_reader(unit: str, mark: Mark) -> CellReader:

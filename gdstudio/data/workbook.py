@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from datetime import timedelta
 from itertools import islice
 
 from gdstudio.data.cells import is_value
@@ -11,6 +12,9 @@ from gdstudio.errors import InputError
 from gdstudio.notation import exact
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx, .xlsb and .ods; the older .xls
+_ODS_DURATION = re.compile(
+    r"^PT(\d+)H(\d\d)M([\d.]+)S$"
+)  # calamine leaves those over a day as text
 
 
 def open_sheet(
@@ -28,7 +32,7 @@ def open_sheet(
         else:
             wanted = [t for t in titles if t.strip().lower() == reading.sheet.strip().lower()][:1]
         sheets = [book.get_sheet_by_name(title, load_merged_cells=False) for title in wanted]
-    except calamine.CalamineError as error:
+    except (calamine.CalamineError, OSError) as error:  # a cut-off .xlsb gives the latter
         raise InputError(
             f"Cannot read {name} as a workbook: it is damaged, locked by a password, "
             "or another kind of file."
@@ -55,7 +59,10 @@ def open_sheet(
 
 
 def _as_text(cell: object, mark: Mark | None) -> str:
+    if isinstance(cell, timedelta):  # Python would write "1 day, 1:30:00"
+        minutes, seconds = divmod(cell.total_seconds(), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
     if not isinstance(cell, float):
-        return str(cell)
+        return _ODS_DURATION.sub(r"\1:\2:\3", str(cell))
     # A fourth decimal keeps 1.234, which is certain here, from being taken for thousands.
     return re.sub(r"\.\d{3}$", r"\g<0>0", exact(cell)).replace(".", mark or ".")

@@ -203,3 +203,20 @@ def test_any_bytes_give_a_table_or_a_refusal(tmp_path_factory, data):
 def test_odd_names_in_utf_8_are_kept_and_an_exported_guard_is_dropped(tmp_path):
     (path := tmp_path / "t.csv").write_text("距離 $x$,'=y\n1,2\n2,4\n", "utf-8")
     assert [column.name for column in read_table(path).columns] == ["距離 $x$", "=y"]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize(
+    ("cells", "hours"),
+    [
+        (["8:30", "23:15"], [8.5, 23.25]),
+        (["12:30 AM", "12:45:00 pm"], [0.5, 12.75]),
+        (["00:00:04.5", "100:06:00"], [0.00125, 100.1]),
+        (["12:30", "25:30"], None),  # minutes and seconds, perhaps
+        (["8:30", "late"], None),
+    ],
+)
+def test_a_column_of_times_counts_hours(cells, hours, separator):
+    text = f"at|km\n{cells[0]}|3\n{cells[1]}|7".replace("|", separator)
+    numbers = parse_table(text, "t.csv").columns[0].numbers
+    assert numbers is None if hours is None else numbers.tolist() == pytest.approx(hours)

@@ -1,9 +1,10 @@
 from zipfile import ZipFile
 
 import pytest
+from numpy.testing import assert_allclose
 
 from gdstudio.data.columns import choose
-from gdstudio.data.reader import read_table
+from gdstudio.data.reader import parse_table, read_table
 from gdstudio.data.table import Ambiguous, Reading
 from gdstudio.errors import InputError
 
@@ -69,6 +70,41 @@ def test_several_sheets_with_numbers_get_a_question(workbook):
     assert choose(read_table(path, Reading(sheet="april"))).y.tolist() == [2, 4]
     with pytest.raises(InputError, match="March, April"):
         read_table(path, Reading(sheet="May"))
+
+
+def test_an_ods_sheet_gives_the_numbers_of_its_csv(tmp_path):
+    rows = [
+        ("1.234", "2024-02-27", "PT08H30M00S", "PT23H15M00S"),
+        ("2", "2024-03-01", "PT00H00M00S", "PT25H30M36S"),
+    ]
+    kinds = ("float", "value"), ("date", "date-value"), *[("time", "time-value")] * 2
+    sheet = "".join(
+        "<table:table-row>"
+        + "".join(
+            f'<table:table-cell office:value-type="{kind}" office:{key}="{value}"/>'
+            for (kind, key), value in zip(kinds, row, strict=True)
+        )
+        + "</table:table-row>"
+        for row in rows
+    )
+    with ZipFile(path := tmp_path / "t.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="A">{sheet}</table:table>')
+    text = "1.234,2024-02-27,08:30:00,23:15:00\n2,2024-03-01,00:00:00,25:30:36"
+    for table in read_table(path), parse_table(text, "t.csv"):
+        assert_allclose(choose(table).rows.array, [[1.234, 0, 8.5, 23.25], [2, 3, 0, 25.51]])
+
+
+def test_a_cut_off_xlsb_is_refused(tmp_path):
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument"
+    root = f'<Relationship Id="w" Type="{kind}" Target="xl/workbook.bin"/>'
+    with ZipFile(path := tmp_path / "t.xlsb", "w") as book:
+        book.writestr("_rels/.rels", f"<Relationships>{root}</Relationships>")
+        book.writestr("xl/_rels/workbook.bin.rels", "<Relationships/>")
+        book.writestr("xl/workbook.bin", b"\x83")
+    with pytest.raises(InputError, match="damaged"):
+        read_table(path)
 
 
 def test_a_cut_off_workbook_is_refused(workbook):
