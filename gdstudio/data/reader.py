@@ -49,7 +49,7 @@ def reading_steps(path: Path, reading: Reading = _AUTOMATIC) -> Steps:
     if data.startswith(SIGNATURES):
         steps = _workbook_steps(data, path.name, reading)
     else:
-        steps = _text_steps(_decode(data, path.name), path.name, reading)
+        steps = _text_steps(decode(data, path.name), path.name, reading)
     del data  # it may be hundreds of megabytes
     yield from steps
 
@@ -63,7 +63,7 @@ def _check_size(size: int, most: int, name: str) -> None:
         raise InputError(f"{name} is larger than the limit of {most // 10**6} MB.")
 
 
-def _decode(data: bytes, name: str) -> str:
+def decode(data: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=0.5)

@@ -10,7 +10,7 @@ from gdstudio.data.dataset import Values
 from gdstudio.data.table import Table, listed
 from gdstudio.diagnosis.checking.matching import DOUBLE, Match, match
 from gdstudio.diagnosis.checking.records import LOSS, Record, record_of
-from gdstudio.diagnosis.checking.tracing import Search
+from gdstudio.diagnosis.checking.search import Search
 from gdstudio.diagnosis.checking.trials import Suspect, trial_of
 from gdstudio.errors import InputError
 from gdstudio.experiment.experiment import Experiment, History
@@ -35,15 +35,16 @@ def compare(study: Study, index: int, table: Table) -> Work[Comparison]:
         raise InputError(f"{table.name} counts to {MOST_STEPS:,} steps or more, which is too many.")
     ours, search = trial_of(result), Search(record, result)
     suspect, found = yield from search.explain(ours, study.experiment)
-    beside = yield from match(record, ours, found.reading, search.error)
+    beside = yield from match(record, ours, found.alignment, search.error)
 
     if suspect and not suspect.cause and found.factor != 1:
         text = f"the same steps with the loss multiplied by {number(found.factor)}"
         suspect = Suspect("loss-scale", text, ours)
     step, sentences = _difference(table, study.names[index], names, beside)
     if step is None:
-        strict = yield from match(record, ours, found.reading, DOUBLE)
-        sentences += ["What is left is the rounding of float32."] * (not strict.plain.all())
+        strict = yield from match(record, ours, found.alignment, DOUBLE)
+        if not strict.plain.all():
+            sentences.append("What is left is the rounding of float32.")
     elif suspect and suspect.cause:
         sentences.append(f"The file is reproduced by {suspect.text}.")
     else:
@@ -56,20 +57,21 @@ def compare(study: Study, index: int, table: Table) -> Work[Comparison]:
 
 def _adopted(study: Study, index: int, name: str, record: Record, found: Match) -> Experiment:
     """The experiment with the file as its history, and the run starting where the file does."""
-    reading, result, names = found.reading, study.results[index], study.objective.names
-    values, columns = reading.laid_out(record.values), ["step"]
-    parts = [reading.steps[:, None].astype(float)]
-    if LOSS in reading.layout:
+    alignment, result, names = found.alignment, study.results[index], study.objective.names
+    values, columns = alignment.laid_out(record.values), ["step"]
+    parts = [alignment.steps[:, None].astype(float)]
+    if LOSS in alignment.layout:
         loss = values[:, -1:]
-        if found.lag and (np.diff(reading.steps) == 1).all():  # each moves up to its own step
+        if found.lag and (np.diff(alignment.steps) == 1).all():  # each moves up to its own step
             loss = np.vstack([loss[1:], [np.nan]])
         columns, parts = [*columns, "loss"], [*parts, loss]
-    if len(reading.params) == len(names):
-        columns, parts = [*columns, *names], [*parts, reading.to_own(values[:, :-1])]
+    if len(alignment.params) == len(names):
+        columns, parts = [*columns, *names], [*parts, alignment.to_own(values[:, :-1])]
     rows = np.hstack(parts)
     rows = rows[np.isfinite(rows).all(axis=1)]
     history = History(name, tuple(columns), Values(rows)) if len(rows) and parts[1:] else None
-    experiment, start = replace(study.experiment, history=history), reading.to_own(reading.start)
+    experiment = replace(study.experiment, history=history)
+    start = alignment.to_own(alignment.start)
     if np.allclose(start, result.trajectory.own_params[0], rtol=1e-12, atol=0):
         return experiment
     rate = result.training.rate
@@ -82,7 +84,7 @@ def _adopted(study: Study, index: int, name: str, record: Record, found: Match) 
 def _difference(
     table: Table, run: str, names: tuple[str, ...], beside: Match
 ) -> tuple[int | None, list[str]]:
-    steps = beside.reading.steps
+    steps = beside.alignment.steps
     if beside.plain.all():
         end = f"in all {len(steps):,} rows, up to step {steps[-1]:,}"
         if beside.horizon is not None:
@@ -106,34 +108,34 @@ def _hints(found: Match, result: Result, same_path: bool) -> list[str]:
     hints = ["No classic mistake reproduces the file."]
     if result.trajectory.batches.random:
         hints.append("The run draws at random, so it agrees only with a loop that draws the same.")
-    if not found.reading.params and not found.reach:
+    if not found.alignment.params and not found.reach:
         hints.append("Losses do not show where a run began: give the run your start and your loss.")
-    elif found.reading.from_row and found.reach == 1 and result.training.optimizer != "gd":
+    elif found.alignment.from_row and found.reach == 1 and result.training.optimizer != "gd":
         hints.append("If its first row follows an update, give the run your start.")
     return hints
 
 
 def _notes(record: Record, names: tuple[str, ...], found: Match, cause: str) -> list[str]:
     """How the file was read, wherever that is not as it was written."""
-    reading, counter = found.reading, record.counter
-    steps, meanings = reading.steps, {i: (*names, "the loss")[i] for i in reading.layout}
+    alignment, counter = found.alignment, record.counter
+    steps, meanings = alignment.steps, {i: (*names, "the loss")[i] for i in alignment.layout}
     renamed = [
         f"{record.titles[j]} as {meanings[i]}"
-        for i, j in sorted(reading.layout.items(), key=lambda pair: pair[1])
+        for i, j in sorted(alignment.layout.items(), key=lambda pair: pair[1])
         if record.titles[j].lower() != meanings[i].removeprefix("the ").lower()
     ]
-    unused = [title for j, title in enumerate(record.titles) if j not in reading.layout.values()]
+    unused = [title for j, title in enumerate(record.titles) if j not in alignment.layout.values()]
     as_written = np.array_equal(steps, np.arange(len(steps)) if counter is None else counter)
+    scaled = found.factor != 1 and cause != "loss-scale"
     notes = {
         f"Read {listed(renamed, 4)}.": renamed,
         f"Left out: {listed(unused, 4)}.": unused,
-        "The start is its first row.": reading.from_row,
+        "The start is its first row.": alignment.from_row,
         "It has no step 0.": steps[0] > 0,
         f"Its rows are steps {listed(steps[:3])}{', …' if len(steps) > 3 else '.'}": not as_written,
-        "Its parameters are in standardized units.": reading.scaling,
+        "Its parameters are in standardized units.": alignment.scaling,
         "Each loss is from before its row's update.": found.lag,
-        f"Its loss is {number(found.factor)} times the run's.": found.factor != 1
-        and cause != "loss-scale",
+        f"Its loss is {number(found.factor)} times the run's.": scaled,
         "It ends in overflow.": np.isinf(found.theirs).any() and found.whole,
     }
     return [note for note, applies in notes.items() if applies]

@@ -309,3 +309,11 @@ def test_the_command_line_reports_the_comparison(tmp_path, capsys):
     (path := tmp_path / "mine.csv").write_text(written(loop(rate=0.001, bug="sum")))
     assert main(["run", "--lesson", "four-rates", "--compare", str(path), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["comparison"]["cause"] == "sum"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_printout_is_read_in_the_encodings_of_any_console(encoding, tmp_path):
+    text = "".join(f"Itération {step}: coût = {8 / 2**step}\n" for step in range(4))
+    (path := tmp_path / "log.txt").write_text(text, encoding)
+    steps, loss = read_history(path).columns
+    assert (steps.name, loss.numbers.tolist()) == ("Itération", [8, 4, 2, 1])

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gdstudio.data.reader import parse_table, read_table
+from gdstudio.data.reader import decode, parse_table, read_table
 from gdstudio.data.table import Reading, Table
+from gdstudio.errors import InputError
 
 _MOST_BYTES = 5_000_000  # of a printout
 _NUMBER = re.compile(r"(?<![\w.])([-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan\b|inf\b))", re.I)
@@ -20,10 +21,9 @@ _LABELLED = re.compile(r"[^\W\d]\w* ?[=: ] *[-+]?\.?\d")
 
 def read_history(path: Path, reading: Reading = Reading()) -> Table:  # noqa: B008 - immutable
     text = ""
-    with suppress(OSError, UnicodeError):  # read_table explains these, or copes with them
+    with suppress(OSError, InputError):  # read_table explains these, or copes with them
         if path.is_file() and path.stat().st_size <= _MOST_BYTES:
-            data = path.read_bytes()  # PowerShell's > writes UTF-16
-            text = data.decode("utf-16" if data.startswith(b"\xff\xfe") else "utf-8-sig")
+            text = decode(path.read_bytes(), path.name)
     if printed := _tabulated(text):
         return parse_table(printed, path.name, Reading(separator=",", decimal=".", header=True))
     if reading.header is None and re.match(r"(,0(,\d+)*|0)\s*\n", text):

@@ -90,8 +90,10 @@ def suspects_of(ours: Trial) -> Iterator[Suspect]:
         if name == training.mistake or (name == "one-by-one" and len(ours.rates) > MOST_TURNS):
             continue
         trial = replace(ours, training=msgspec.structs.replace(training, mistake=name))
-        text = f"a classic mistake: {MISTAKES[name].title.lower()}" if name else ""
-        yield Suspect(name or "no-mistake", text or "the same run without its mistake", trial)
+        if not name:
+            yield Suspect("no-mistake", "the same run without its mistake", trial)
+            continue
+        yield Suspect(name, text := f"a classic mistake: {MISTAKES[name].title.lower()}", trial)
         if name == "one-by-one" and len(ours.rates) > 1 and not ours.parent:
             turned = replace(objective, function=_Turned(objective.function))
             turned = replace(turned, held_out=None) if isinstance(turned, FitObjective) else turned
@@ -113,8 +115,8 @@ def suspects_of(ours: Trial) -> Iterator[Suspect]:
             factors.append(("double-sum", f"{text}, with an extra factor of 2", rows * 2))
     for cause, text, factor in factors:
         rates = ours.rates * factor
-        same = f" A rate of {number(rates[0])} would do the same" if np.ptp(rates) == 0 else ""
-        yield Suspect(cause, text + "." * bool(same) + same, replace(ours, rates=rates))
+        same = f". A rate of {number(rates[0])} would do the same" if np.ptp(rates) == 0 else ""
+        yield Suspect(cause, text + same, replace(ours, rates=rates))
 
 
 def rescaled(ours: Trial, problem: Problem) -> Suspect | None:

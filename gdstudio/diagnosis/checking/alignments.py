@@ -14,7 +14,7 @@ _STRIDES = (2, 3, 4, 5, 10, 20, 25, 50, 100, 200, 250, 500, 1000)
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class Alignment:
     layout: Layout
     steps: Indices  # the number of updates behind each row
     scaling: Scaling | None  # given if the file holds standardized parameters
@@ -36,24 +36,24 @@ class Reading:
         return self.scaling.to_own(points) if self.scaling else points
 
 
-def readings_of(record: Record, result: Result, scaling: Scaling | None) -> list[Reading]:
+def alignments_of(record: Record, result: Result, scaling: Scaling | None) -> list[Alignment]:
     """The likeliest first. `scaling` is that of the space that the user trained in."""
     objective = result.trajectory.batches.objective
     ours = objective.to_own(result.trajectory.params[0])
-    timings, readings = _timings(record, result), []
+    timings, found = _timings(record, result), []
     for layout, units in product(record.layouts, dict.fromkeys([None, scaling])):
         params = [i for i in layout if i != LOSS]
         if units and not params:
             continue
         start = units.to_trained(ours) if units else ours
-        for known in [start] + [0 * start] * bool(start.any()):
-            readings += [Reading(layout, s, units, known, False, odd) for s, odd in timings]
+        for known in (start, 0 * start) if start.any() else (start,):
+            found += [Alignment(layout, s, units, known, False, odd) for s, odd in timings]
         first = start.copy()
         first[params] = record.values[0, [layout[i] for i in params]]
         if params and (np.abs(first) < 1e150).all():
             shifted = {(s - s[0]).tobytes(): (s - s[0], odd) for s, odd in reversed(timings)}
-            readings += [Reading(layout, s, units, first, True, odd) for s, odd in shifted.values()]
-    return sorted(readings, key=lambda reading: (reading.from_row, reading.oddness))
+            found += [Alignment(layout, s, units, first, True, odd) for s, odd in shifted.values()]
+    return sorted(found, key=lambda alignment: (alignment.from_row, alignment.oddness))
 
 
 def _timings(record: Record, result: Result) -> list[tuple[Indices, int]]:
