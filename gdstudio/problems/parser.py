@@ -7,51 +7,28 @@ import difflib
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple, NoReturn
+from collections.abc import Collection, Iterable
+from typing import NoReturn
 
 from gdstudio.errors import InputError
 from gdstudio.problems.formula import ARITY, CONSTANTS, FUNCTIONS, Formula, Name, Term
+from gdstudio.problems.tokens import CLOSERS, Token, check_names, is_e_a_name, tokens_of
+from gdstudio.problems.tokens import FormulaError as FormulaError  # part of what `parse` offers
 
 LONGEST = 2000  # characters
 DEEPEST = 60  # levels of brackets, signs and powers
-
-_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
-_FRACTIONS = "¼-¾⅐-⅞"
-# Unicode counts fractions and raised letters as parts of a word, which would make eˣ a name.
-_LETTER = rf"[^\W{_RAISED}{_FRACTIONS}ⁱⁿʰ-˿ᴬ-ᵡᶛ-ᶿπ]"
-_NAME = rf"π|(?![\d_]){_LETTER}+"
-_HEAD = re.compile(rf"\s*({_NAME})\s*(\([\w\s,]*\))?\s*=")  # "y =" or "f(x, y) ="
-_SPELLINGS = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "÷": "/"}
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_RUN_TOGETHER = re.compile(r"(x)([yz])|(y)([xz])|(pi|exp|ln|log|sqrt|(?:sin|cos|tan)h?)(\d?)([xy])")
-
-
-class FormulaError(InputError):
-    """A mistake in a formula. `start` and `end` give its place in the text."""
-
-    def __init__(self, problem: str, start: int, end: int) -> None:
-        super().__init__(f"In the formula, at character {start + 1}: {problem}")
-        self.start, self.end = start, end
-
-
-class _Token(NamedTuple):
-    kind: str  # column, number, raised, name, sign or end
-    text: str
-    start: int
-    end: int
 
 
 def parse(text: str, columns: Collection[str] = ()) -> Formula:
     """Read a formula. The names in `columns` may hold spaces or signs, and hide the constants."""
     if len(text) > LONGEST:
         raise InputError(f"The formula has {len(text):,} characters; the limit is {LONGEST:,}.")
-    tokens = list(_tokens(text, columns))
-    parser = _Parser(tokens, CONSTANTS.keys() - {"e"} if _is_e_a_name(tokens) else CONSTANTS)
+    tokens = list(tokens_of(text, columns))
+    parser = _Parser(tokens, CONSTANTS.keys() - {"e"} if is_e_a_name(tokens) else CONSTANTS)
     parser.comparison()
     if parser.next.kind != "end":
         parser.fail(f"'{parser.next.text}' is not expected here.")
-    _check_names(tokens)
+    check_names(tokens)
     return Formula(tuple(parser.terms))
 
 
@@ -62,61 +39,6 @@ def in_natural_order(names: Iterable[str]) -> tuple[str, ...]:
         return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name
 
     return tuple(sorted(names, key=key))
-
-
-def _tokens(text: str, columns: Collection[str]) -> Iterator[_Token]:
-    wordlike = (c for c in columns if c[:1].isidentifier() or re.match(r"\d+ ?[^\W\d]", c))
-    usable = sorted(wordlike, key=len, reverse=True)
-    pattern = re.compile(
-        rf"(?P<column>({'|'.join(map(re.escape, usable)) or '(?!)'})(?!{_LETTER}))"
-        rf"|(?P<number>([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+−–]?[0-9]+)?|[{_FRACTIONS}])"
-        rf"|(?P<raised>⁻?[{_RAISED}]+)|(?P<name>{_NAME})|(?P<sign>\*\*|\S)"
-    )
-    head = _HEAD.match(text)
-    if head and head[2] and head[1].lower() in FUNCTIONS:
-        raise FormulaError(f"only a name may stand before '=', not {head[1]}(…).", *head.span(1))
-    for found in pattern.finditer(text, head.end() if head else 0):
-        kind, word = str(found.lastgroup), _SPELLINGS.get(found[0], found[0])
-        if kind in ("name", "raised"):
-            word = unicodedata.normalize("NFKC", word)  # x₁ is x1, and ² is 2
-        yield _Token(kind, word, *found.span())
-    yield _Token("end", "", len(text), len(text))
-
-
-def _is_exponential(tokens: list[_Token], at: int) -> bool:
-    """Whether a token is raised to something other than a plain number."""
-    return tokens[at + 1].text == "^" and tokens[at + 2].kind != "number"
-
-
-def _is_e_a_name(tokens: list[_Token]) -> bool:
-    """After the coefficients c and d comes e, unless it is the base of an exponential."""
-    exponential = any(t.text == "e" and _is_exponential(tokens, i) for i, t in enumerate(tokens))
-    return {"c", "d"} <= {token.text for token in tokens} and not exponential
-
-
-def _check_names(tokens: list[_Token]) -> None:
-    """Refuse the few names that are almost surely a slip: xy, sinx, the Ae of Ae^x, and the bx of
-    a x² + bx + c. Any other is a parameter, however it might be split."""
-    depth, has_x = 0, any(token.text == "x" for token in tokens)
-    for at, token in enumerate(tokens):
-        depth += (token.text in _CLOSERS) - (token.text in _CLOSERS.values())
-        if token.kind != "name":
-            continue
-        before, after = tokens[at - 1], tokens[at + 1]  # the first token follows the end
-        whole_term = not depth and before.text in ("+", "-", "") and after.text not in ("*", "/")
-        parts = _RUN_TOGETHER.fullmatch(token.text)
-        if not parts and has_x and whole_term:
-            parts = re.fullmatch(r"([a-z]\d?)(x)", token.text)
-        if not parts and _is_exponential(tokens, at):
-            parts = re.fullmatch("(.)(e)", token.text)
-        if parts:
-            first, *rest = filter(None, parts.groups())
-            meant = f"{first}({' '.join(rest)})" if first in FUNCTIONS else "*".join([first, *rest])
-            raise FormulaError(
-                f"'{token.text}' would be one parameter. Write {meant}, or choose another name.",
-                token.start,
-                token.end,
-            )
 
 
 def _hint(name: str) -> str:
@@ -130,28 +52,28 @@ def _hint(name: str) -> str:
 class _Parser:
     """Recursive descent: one method for each level of precedence, loosest first."""
 
-    def __init__(self, tokens: list[_Token], constants: Collection[str]) -> None:
+    def __init__(self, tokens: list[Token], constants: Collection[str]) -> None:
         self.tokens, self.constants, self.at = tokens, constants, 0
         self.terms: list[Term] = []
         self.depth = 0
         self.within_bars = False
 
     @property
-    def next(self) -> _Token:
+    def next(self) -> Token:
         return self.tokens[self.at]
 
     @property
-    def last(self) -> _Token:
+    def last(self) -> Token:
         return self.tokens[self.at - 1]
 
-    def advance(self) -> _Token:
+    def advance(self) -> Token:
         self.at += 1
         return self.last
 
     def take(self, *signs: str) -> str:
         return self.advance().text if self.next.text in signs else ""
 
-    def fail(self, problem: str, token: _Token | None = None) -> NoReturn:
+    def fail(self, problem: str, token: Token | None = None) -> NoReturn:
         token = token or self.next
         raise FormulaError(problem, token.start, token.end)
 
@@ -182,7 +104,7 @@ class _Parser:
     def starts_factor(self) -> bool:
         if self.next.text == "|":
             return not self.within_bars
-        return self.next.kind in ("column", "number", "name") or self.next.text in (*_CLOSERS, "√")
+        return self.next.kind in ("column", "number", "name") or self.next.text in (*CLOSERS, "√")
 
     def signed(self) -> None:
         self.depth += 1
@@ -204,7 +126,7 @@ class _Parser:
         bare = self.last.kind in ("column", "number", "name")
         return bare and self.starts_factor() and self.next.text.lower() not in FUNCTIONS
 
-    def power(self, base: _Token) -> None:
+    def power(self, base: Token) -> None:
         if self.next.kind == "raised":
             self.terms += [self.number(self.advance()), "^"]
         elif self.take("^"):
@@ -217,7 +139,7 @@ class _Parser:
                 self.fail("x^1/2 would be half of x. For a root, write x^(1/2).")
             self.terms.append("^")
 
-    def number(self, token: _Token) -> float:
+    def number(self, token: Token) -> float:
         plain = re.sub("[−–]", "-", token.text)
         value = float(plain) if plain.isascii() else unicodedata.numeric(plain)
         if math.isinf(value):
@@ -233,14 +155,14 @@ class _Parser:
             self.terms.append(self.number(token))
         elif token.kind in ("column", "name"):
             self.named(token)
-        elif token.text in _CLOSERS or token.text == "|":
+        elif token.text in CLOSERS or token.text == "|":
             self.enclosed(token)
         else:
             self.fail(f"a value is needed, not '{token.text}'.", token)
 
-    def named(self, token: _Token) -> None:
+    def named(self, token: Token) -> None:
         name, lower, column = token.text, token.text.lower(), token.kind == "column"
-        opens, touching = self.next.text in _CLOSERS, self.next.start == token.end
+        opens, touching = self.next.text in CLOSERS, self.next.start == token.end
         if lower in FUNCTIONS and (opens or not column):
             self.call(token, lower)
         elif not column and (name in self.constants or lower == "pi"):
@@ -252,7 +174,7 @@ class _Parser:
         else:
             self.terms.append(Name(name))
 
-    def call(self, token: _Token, name: str) -> None:
+    def call(self, token: Token, name: str) -> None:
         power: list[Term] = []
         if self.next.kind == "raised":  # sin²(x)
             power = [self.number(self.advance()), "^"]
@@ -263,21 +185,22 @@ class _Parser:
             power = [sign * self.number(self.advance()), "^"]
         if power and power[0] == -1:
             self.fail(f"{name}⁻¹ can be read two ways. Write 1/{name}(x), or its inverse.", token)
-        if self.next.text not in _CLOSERS:
+        if self.next.text not in CLOSERS:
             self.fail(f"{name} needs brackets, as in {name}(x).", token)
         self.enclosed(self.advance(), ARITY[name])
         self.terms += [name, *power]
 
-    def enclosed(self, opener: _Token, count: int = 1) -> None:
+    def enclosed(self, opener: Token, count: int = 1) -> None:
         outer, self.within_bars = self.within_bars, opener.text == "|"
         self.comparison()
         for _ in range(count - 1):
             if not self.take(","):
                 self.fail(f"this function needs {count} values, with commas between them.")
             self.comparison()
-        if not self.take(_CLOSERS.get(opener.text, "|")):
+        if not self.take(CLOSERS.get(opener.text, "|")):
             if self.next.kind != "end":
                 self.fail(f"'{self.next.text}' is not expected here.")
             self.fail(f"this '{opener.text}' is never closed.", opener)
-        self.terms += ["abs"] * self.within_bars
+        if self.within_bars:
+            self.terms.append("abs")
         self.within_bars = outer

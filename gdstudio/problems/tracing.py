@@ -15,7 +15,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from gdstudio.arrays import Array
 from gdstudio.autograd import Tensor
 from gdstudio.autograd.backward import in_order
 from gdstudio.autograd.tensor import apply
@@ -53,17 +52,8 @@ class _Unknown(Tensor):
         raise _Peeked
 
     __array__ = __bool__ = __float__ = __int__ = __eq__ = __ne__ = item = detach = _refuse
+    data = property(_refuse, _refuse)
     __hash__ = Tensor.__hash__
-
-    @property
-    def data(self) -> Array:
-        if sys._getframe(1).f_globals is not apply.__globals__:
-            raise _Peeked
-        return self._data
-
-    @data.setter
-    def data(self, value: Any) -> None:
-        raise _Peeked
 
 
 @dataclass(frozen=True)
@@ -112,10 +102,9 @@ def _trace(
     """The text of each element of the result. A column's elements are marked with their row."""
     texts: dict[Tensor, Any] = {}
     for name in names:
-        own: Any = (
-            [_Text(f"{name}@{row}@") for row in range(rows)] if name in columns else _Text(name)
-        )
-        texts[_Unknown(np.ones(np.shape(own)))] = np.array(own)
+        marked = [_Text(f"{name}@{row}@") for row in range(rows)]
+        own = np.array(marked if name in columns else _Text(name))
+        texts[_Unknown(np.ones(own.shape))] = own
     with ThreadPoolExecutor(1) as thread:  # a thread of its own spares the caller's profiler
         result = thread.submit(_watched, function, list(texts)).result()
     if not isinstance(result, Tensor) or result.data.size != (rows if columns else 1):
