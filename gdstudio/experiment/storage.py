@@ -106,7 +106,10 @@ def load(path: Path) -> tuple[Experiment, View]:
 
 
 def _table(rows: Any) -> Array:
-    table = msgspec.convert(rows, list[list[float]])
+    try:
+        table = msgspec.convert(rows, list[list[float]])
+    except msgspec.ValidationError as error:
+        raise InputError(f"the rows must hold only numbers ({error})") from error
     if len(set(map(len, table))) > 1:
         raise InputError("every row must have the same number of values")
     return np.array(table)

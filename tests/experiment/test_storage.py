@@ -60,6 +60,7 @@ def test_a_file_saved_again_by_an_editor_still_opens(encoding):
         (lambda text: text.replace('"rate": 0.01', '"rate": -0.01'), "learning rate"),
         (lambda text: text.replace('"steps"', '"stpes"'), "stpes"),
         (lambda text: text.replace("[5.0,21.0]", "[5.0]"), "same number"),
+        (lambda text: text.replace("[5.0,21.0]", "[5.0,null]"), r"only numbers.*data\.rows"),
     ],
 )
 def test_a_newer_or_damaged_file_is_refused_with_the_reason(change, words, tmp_path):
