@@ -1,6 +1,5 @@
 """Minima in closed form: of sums of squares, through QR, and of quadratic surfaces."""
 
-from collections.abc import Generator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,7 @@ from gdstudio.arrays import Array
 from gdstudio.problems.fitting import FitObjective
 from gdstudio.problems.models import Linear
 from gdstudio.problems.objective import Objective
+from gdstudio.work import Work
 
 _BLOCK = 4096  # rows factored at once: few enough to stay in the cache
 _NOTHING = 1e-14  # of the largest singular value: a smaller one is the data's own rounding
@@ -19,7 +19,7 @@ class Solution(NamedTuple):
     unique: bool
 
 
-def triangle(objective: FitObjective, point: Array) -> Generator[None, None, Array]:
+def triangle(objective: FitObjective, point: Array) -> Work[Array]:
     """R from a QR of [J r], the residuals' Jacobian beside the residuals, in the data's units.
 
     For any step d, |J·d + r| equals |R·(d, 1)|, so these few rows stand for all. A built-in

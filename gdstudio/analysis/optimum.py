@@ -46,16 +46,16 @@ _starts: WeakKeyDictionary[Objective, Array] = WeakKeyDictionary()
 
 def default_start(objective: Objective, seed: int) -> Work[Array]:
     """Where a run starts unless told otherwise. For a formula on data, near the best fit found."""
-    return (yield from _quietly(_default_start(objective, seed)))
+    return (yield from _without_warnings(_default_start(objective, seed)))
 
 
 def find_optimum(objective: Objective, start: Array) -> Work[Optimum | None]:
     """The lowest minimum; among tied ones, that reached from `start`. None if there is none, and
     for a network, whose best is out of any search's reach."""
-    return (yield from _quietly(_find_optimum(objective, start)))
+    return (yield from _without_warnings(_find_optimum(objective, start)))
 
 
-def _quietly(work: Work[T]) -> Work[T]:
+def _without_warnings(work: Work[T]) -> Work[T]:
     """Silence NumPy while `work` runs, but not while it pauses: the setting is the thread's."""
     while True:
         try:
@@ -155,15 +155,14 @@ def _judged(objective: Objective, low: Low) -> Work[Optimum | None]:
 
 
 def _searched(objective: Objective, start: Array) -> Work[Optimum | None]:
+    """The minimum that descent from `start` reaches, if the survey found none that is lower."""
     guide, best, minima = yield from _survey(objective)
     cheap = guide or objective
     end = yield from descend(guide, start, 1000) if guide else descend(objective, start, 100, bfgs)
     first = None
     if rivals(cheap, end.loss, float(cheap.loss(best.point))):
-        first = next(
-            (m for m in minima if m.unique and same_place(cheap, end.point, m.point)), None
-        )
-        if first is None:
+        reached = (m for m in minima if m.unique and same_place(cheap, end.point, m.point))
+        if (first := next(reached, None)) is None:
             low = yield from settle(objective, end.point)
             if low.loss < best.loss - margin(objective, best.loss):
                 return (yield from _judged(objective, low))

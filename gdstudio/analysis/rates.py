@@ -28,6 +28,11 @@ _TRIAL_STEPS = 100
 _TRIAL_ROWS = 10_000
 
 
+class _Gentle(NamedTuple):
+    rate: float  # of plain descent: as calm as the steps allow
+    noise: float  # the size of a batch's gradient at the optimum
+
+
 def auto_rate(
     objective: Objective,
     training: Training,
@@ -65,41 +70,16 @@ def _guess(
     optimum: Optimum | None,
     curvature: Curvature | None,
 ) -> float:
-    name, steps = training.optimizer, training.steps + 1
-    bound = OPTIMIZERS[name].bound
-    distance = float(np.abs(optimum.point - start).max()) if optimum else 0.0
-    distance = distance or float(np.abs(start).mean()) or 1.0
-    if isinstance(objective, FitObjective) and isinstance(objective.model, Network):
-        hidden = start[: -1 - objective.model.widths[-2]]  # the last layer has the target's units
-        distance = float(np.abs(hidden).mean()) or 1.0
-    gentle = None
+    distance, gentle = _distance(objective, start, optimum), None
     if isinstance(objective, FitObjective) and optimum and curvature:
         curvature = smoothed(objective, optimum) or curvature
         if batches.random or _kinked(objective, optimum) or _l1_jitter(objective, optimum):
-            gentle = _gentle(objective, batches.size, steps, start, optimum, curvature)
-    if training.schedule != "constant" and gentle:  # a falling rate calms the run by itself
-        gentle = _Gentle(10 * gentle.rate, gentle.noise)
+            gentle = _gentle(objective, training, batches.size, start, optimum, curvature)
+    if (bound := OPTIMIZERS[training.optimizer].bound) is None:
+        return _adaptive_rate(training, batches, distance, gentle)
 
-    if bound is None:
-        length = distance * max(_SHARE_OF_DISTANCE.get(name, 0.02), min(0.2, 5 / steps))
-        if gentle:  # these divide each gradient by its usual size, which is then its noise
-            calm = max(gentle.rate * gentle.noise, 3 * distance / steps)
-            length = min(length, calm * steps**0.5 if name == "adagrad" else calm)
-        if name == "adadelta":  # at rate 1 its steps are about √eps long, and grow on a slope
-            unit = 2 * training.values["eps"] ** 0.5
-            return length / unit if gentle and batches.random else max(1.0, 2e-5 * distance / unit)
-        return length
-
-    bends = [curvature]
-    if not objective.quadratic and optimum:  # the ground may be steeper on the way
-        bends += [curvature_at(objective, p) for p in (start, (start + optimum.point) / 2)]
-    high = max((float(np.abs(c.eigenvalues).max()) for c in bends if c), default=0.0)
-    logistic = isinstance(objective, FitObjective) and objective.classifies and objective.convex
-    if logistic and optimum and curvature and not batches.random:
-        # Its bowl flattens towards the bottom, and its slope is bounded, so overshooting at first
-        # costs little. Classes that barely overlap need the longer steps.
-        high = float(np.clip(1.5 * curvature.eigenvalues[-1], high / 20, high))
     low = max(float(curvature.eigenvalues[0]), 0.0) if curvature else 0.0
+    high = _steepest_bend(objective, batches, start, optimum, curvature)
     slope = float(np.abs(objective.slope(start)[1]).max())
     if not 0 < high < np.inf:  # straight slopes: only the distance gives a scale
         return 0.003 * distance / slope if 0 < slope < np.inf else 0.1
@@ -111,23 +91,60 @@ def _guess(
     if isinstance(objective, FitObjective) and (batches.random or gentle):
         rate *= batches.size / (batches.size + 2 * len(start))  # one row's bowl can be far steeper
         if gentle:
-            walk = 3 * distance / (slope * steps) if slope > 0 else 0.0
-            rate = max(min(rate, gentle.rate), walk * _kinked(objective, optimum))
+            rate = min(rate, gentle.rate)
+        if gentle and _kinked(objective, optimum) and slope > 0:  # the steps must still get there
+            rate = max(rate, 3 * distance / (slope * (training.steps + 1)))
         rate *= 1 - training.values.get("momentum", 0.0)
         if objective.function.loss.summed:  # a batch's sum is only a share of the whole
             rate *= objective.rows / batches.size
     return rate
 
 
-class _Gentle(NamedTuple):
-    rate: float  # of plain descent: as calm as the steps allow
-    noise: float  # the size of a batch's gradient at the optimum
+def _distance(objective: Objective, start: Array, optimum: Optimum | None) -> float:
+    """About how far a parameter has to go."""
+    if isinstance(objective, FitObjective) and isinstance(objective.model, Network):
+        start = start[: -1 - objective.model.widths[-2]]  # the last layer has the target's units
+    known = np.abs(optimum.point - start).max() if optimum else 0.0
+    return float(known or np.abs(start).mean() or 1.0)
+
+
+def _adaptive_rate(
+    training: Training, batches: Batches, distance: float, gentle: _Gentle | None
+) -> float:
+    name, steps = training.optimizer, training.steps + 1
+    length = distance * max(_SHARE_OF_DISTANCE.get(name, 0.02), min(0.2, 5 / steps))
+    if gentle:  # these divide each gradient by its usual size, which is then its noise
+        calm = max(gentle.rate * gentle.noise, 3 * distance / steps)
+        length = min(length, calm * steps**0.5 if name == "adagrad" else calm)
+    if name == "adadelta":  # at rate 1 its steps are about √eps long, and grow on a slope
+        unit = 2 * training.values["eps"] ** 0.5
+        return length / unit if gentle and batches.random else max(1.0, 2e-5 * distance / unit)
+    return length
+
+
+def _steepest_bend(
+    objective: Objective,
+    batches: Batches,
+    start: Array,
+    optimum: Optimum | None,
+    curvature: Curvature | None,
+) -> float:
+    bends = [curvature]
+    if not objective.quadratic and optimum:  # the ground may be steeper on the way
+        bends += [curvature_at(objective, p) for p in (start, (start + optimum.point) / 2)]
+    high = max((float(np.abs(c.eigenvalues).max()) for c in bends if c), default=0.0)
+    logistic = isinstance(objective, FitObjective) and objective.classifies and objective.convex
+    if logistic and optimum and curvature and not batches.random:
+        # Its bowl flattens towards the bottom, and its slope is bounded, so overshooting at first
+        # costs little. Classes that barely overlap need the longer steps.
+        return float(np.clip(1.5 * curvature.eigenvalues[-1], high / 20, high))
+    return high
 
 
 def _gentle(
     objective: FitObjective,
+    training: Training,
     batch: int,
-    steps: int,
     start: Array,
     optimum: Optimum,
     curvature: Curvature,
@@ -139,9 +156,11 @@ def _gentle(
         quiet, close = min(quiet, 1e-4 * loss / jitter), 1e-7 * loss
     # Along each direction, the gap in loss shrinks by exp(-2 × rate × bend) each step.
     gaps = bends * ((start - optimum.point) @ curvature.directions) ** 2 / 2
-    needed = np.log(np.maximum(gaps / close, 1)) / (2 * bends * steps)
-    in_time = needed[bends > 1e-9 * bends.max()].max(initial=0.0)
-    return _Gentle(float(max(quiet, in_time)), float(np.sqrt(2 * loss * bends.mean() / batch)))
+    needed = np.log(np.maximum(gaps / close, 1)) / (2 * bends * (training.steps + 1))
+    rate = float(max(quiet, needed[bends > 1e-9 * bends.max()].max(initial=0.0)))
+    if training.schedule != "constant":  # a falling rate calms the run by itself
+        rate *= 10
+    return _Gentle(rate, float(np.sqrt(2 * loss * bends.mean() / batch)))
 
 
 def _l1_jitter(objective: FitObjective, optimum: Optimum) -> float:

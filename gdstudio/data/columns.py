@@ -79,7 +79,7 @@ def choose(
         if like and column.dates != (name in origins):
             raise InputError(f"{name} holds dates in only one of {table.name} and {like.name}.")
         if column.dates:
-            days -= origins.setdefault(name, float(days.min()))
+            days -= origins.setdefault(name, float(days.min()))  # a view, so `rows` changes
             start = str(np.datetime64(round(origins[name] * 86400), "s")).removesuffix("T00:00:00")
             notes.append(f"{name} counts days since {start.replace('T', ' ')}.")
     return Dataset(
@@ -178,17 +178,13 @@ def _classes(
     """The two labels in sorted order, and each row's place among them (NaN if it has none)."""
     cells = list(column.cells())
     present = dict.fromkeys(cell for cell, keep in zip(cells, wanted, strict=True) if keep)
-    label_of = {
-        cell: cell
-        if (value := to_number(cell, table.reading.decimal or ".")) is None
-        else exact(value)
-        for cell in present
-        if cell.lower() not in MISSING
-    }
+    label_of = {}
+    for cell in (cell for cell in present if cell.lower() not in MISSING):
+        value = to_number(cell, table.reading.decimal or ".")
+        label_of[cell] = cell if value is None else exact(value)  # 1 and 1.0 are one class
     spellings = {_folded(label): label for label in reversed([*known, *label_of.values()])}
-    labels = known or tuple(
-        sorted(spellings.values(), key=lambda s: (to_number(s) or 0, _folded(s)))
-    )
+    ordered = sorted(spellings.values(), key=lambda label: (to_number(label) or 0, _folded(label)))
+    labels = known or tuple(ordered)
     if len(spellings) != 2 or column.dates:
         needed = f"the two classes {' and '.join(known)}" if known else "two classes"
         found = listed(sorted(set(label_of.values()))) or "none"

@@ -122,10 +122,8 @@ class Evidence:
         if not (inside and (np.abs(step) < self.size / 10).all()):
             return None
         bottom = self.centre_loss - float(drop)
-        falls_on = (
-            self.objective.loss(self.centre + 8 * step) < bottom - self.rounding
-        )  # as x³ does
-        return None if falls_on else bottom
+        beyond = self.objective.loss(self.centre + 8 * step)  # x³ looks like a bowl, but falls on
+        return None if beyond < bottom - self.rounding else bottom
 
     @property
     def steps_to_go(self) -> float:

@@ -38,9 +38,8 @@ def local_minimum(e: Evidence) -> Words:
         return None
     if e.optimum and bottom - e.best <= min(e.allowed, 1e-3 * e.objective.scale):
         return None
-    lower = (
-        f"; a deeper one has {number(e.best)}" if e.optimum else ", but it falls lower elsewhere"
-    )
+    best = number(e.best)
+    lower = f"; a deeper one has {best}" if e.optimum else ", but it falls lower elsewhere"
     return (
         f"It found a local minimum, at {e.place(e.centre)}.",
         f"The loss there is {number(bottom)}{lower}. Descent sees only the slope underfoot.",
@@ -111,9 +110,8 @@ def rate_too_low(e: Evidence) -> Words:
         return "The schedule lowered the rate too soon.", standing
     if e.stability:
         # In a valley too narrow for any stable rate, only a rate too low for its walls is to blame.
-        if e.load < (0.25 if e.objective.quadratic else 0.1) and (
-            e.narrowness < steps or e.load * steps < 2
-        ):
+        low = e.load < (0.25 if e.objective.quadratic else 0.1)
+        if low and (e.narrowness < steps or e.load * steps < 2):
             share = f"{number(1 / e.load, 3)} times below the limit"
             limit = f" of {number(e.stability.limit)}" if np.ptp(e.rates) == 0 else ""
             return f"{e.rate} is {share}{limit}.", f"The steps are too short. {standing}"
@@ -129,9 +127,8 @@ def rate_too_low(e: Evidence) -> Words:
 
 
 def ill_conditioned(e: Evidence) -> Words:
-    hopeless = (
-        e.status == "diverged" and e.narrowness > max(e.training.steps, 1000) and rate_too_high(e)
-    )
+    blew_up = e.status == "diverged" and rate_too_high(e)
+    hopeless = blew_up and e.narrowness > max(e.training.steps, 1000)  # a lower rate would crawl
     slow = e.short and e.narrowness > 30 and (_crawls(e) or e.narrowness > e.training.steps)
     if not (hopeless or slow) or e.training.mistake:
         return None
@@ -173,9 +170,7 @@ def collinear(e: Evidence) -> Words:
 
 def spare_input(e: Evidence) -> str | None:
     """The last input that the others, with a constant, add up to."""
-    if not (e.fit and e.curvature and isinstance(e.fit.model, Linear)):
-        return None
-    if len(e.fit.data.inputs) < 2:
+    if not (e.fit and e.curvature and isinstance(e.fit.model, Linear) and e.fit.data.inputs[1:]):
         return None
     rows = e.fit.x[:: max(1, e.fit.rows // 5000)]
     rows = np.column_stack([np.ones(len(rows)), rows - rows[0]])

@@ -7,6 +7,7 @@ from gdstudio.notation import counted, number
 from gdstudio.training.mistakes import MISTAKES
 from gdstudio.training.optimizers import OPTIMIZERS
 
+_ABOVE = 1 + 1e-9  # of the limit: any closer is right at it
 _SIGNATURES = {
     "not-zeroed": "Each step adds every earlier gradient, so the run swings past the minimum.",
     "wrong-sign": "Each step goes up the slope instead of down.",
@@ -75,31 +76,30 @@ def rate_too_high(e: Evidence) -> Words:
     if not (blew_up or ((worse or wild) and not e.training.mistake)):
         return None
 
-    if e.stability and e.load >= 1 and (e.optimum or e.objective.quadratic):
-        whose = "this bowl's" if e.objective.quadratic else "the minimum's"
-        side = "above" if e.load > 1 + 1e-9 else "right at"
-        headline = f"{e.rate} is {side} {whose} limit of {number(e.stability.limit)}."
-        if np.ptp(e.rates):
-            headline = f"Together, the rates are {number(e.load, 3)} times {whose} limit."
-        if e.stability.kind == "exact" and e.training.optimizer == "gd" and side == "above":
-            growth = 2 * e.load - 1  # each step multiplies the error by 1 − rate × curvature
-            percent = number(round(100 * (growth - 1), 0 if growth > 1.01 else 9), 3)
-            further = f"{percent}%" if growth < 2 else f"{number(growth, 3)} times"
-            return headline, f"Each step crosses the valley and lands {further} further out."
-    elif e.stability and e.stability.kind == "exact" and e.load > 0.9:
-        headline = f"{e.rate} is only just under the limit of {number(e.stability.limit)}."
-    else:
-        headline = (
-            f"{e.rate} is too high {'for these batches' if e.run.batches.random else 'here'}."
-        )
+    headline, exact = _against_the_limit(e), e.stability and e.stability.kind == "exact"
+    if exact and e.training.optimizer == "gd" and e.load > _ABOVE:
+        growth = 2 * e.load - 1  # each step multiplies the error by 1 − rate × curvature
+        percent = number(round(100 * (growth - 1), 0 if growth > 1.01 else 9), 3)
+        further = f"{percent}%" if growth < 2 else f"{number(growth, 3)} times"
+        return headline, f"Each step crosses the valley and lands {further} further out."
     if e.run.ending == "overflow":
-        return (
-            headline,
-            f"The steps overshoot, until at step {e.run.steps:,} the loss has no value.",
-        )
+        lost = f"at step {e.run.steps:,} the loss has no value"
+        return headline, f"The steps overshoot, until {lost}."
     if wild and not last > 2 * first:
         return headline, f"The run bounces from wall to wall at a loss of {e.standing}."
     return headline, f"The steps overshoot: the loss went from {number(first)} to {number(last)}."
+
+
+def _against_the_limit(e: Evidence) -> str:
+    if e.stability and e.load >= 1 and (e.optimum or e.objective.quadratic):
+        whose = "this bowl's" if e.objective.quadratic else "the minimum's"
+        if np.ptp(e.rates):
+            return f"Together, the rates are {number(e.load, 3)} times {whose} limit."
+        side = "above" if e.load > _ABOVE else "right at"
+        return f"{e.rate} is {side} {whose} limit of {number(e.stability.limit)}."
+    if e.stability and e.stability.kind == "exact" and e.load > 0.9:
+        return f"{e.rate} is only just under the limit of {number(e.stability.limit)}."
+    return f"{e.rate} is too high {'for these batches' if e.run.batches.random else 'here'}."
 
 
 def weight_decay(e: Evidence) -> Words:

@@ -50,7 +50,8 @@ class Curve(Struct, frozen=True, tag="curve", forbid_unknown_fields=True):
         return Dataset(f"{self.function} with noise", ("x",), "y", Values(np.column_stack([x, y])))
 
 
-# Each pattern places a point of class c (0 or 1) at a position t (0 to 1) along its shape.
+# Each pattern places a point of class c (0 or 1) at a position t (0 to 1) along its shape, as
+# the complex number x1 + i·x2.
 PATTERNS: dict[str, Callable[[Array, Array], Array]] = {
     "moons": lambda t, c: np.exp(1j * np.pi * (t + c)) + c * (1 + 0.5j),
     "circles": lambda t, c: np.exp(2j * np.pi * t) * (1 - 0.5 * c),

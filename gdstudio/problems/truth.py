@@ -18,9 +18,8 @@ def true_point(objective: Objective) -> Array | None:
     x = np.linspace(objective.data.x.min(), objective.data.x.max(), 50)
     y, zero = objective.truth.over(x), np.zeros(len(objective.names))
     # The model is linear in its parameters, so its Jacobian is the same everywhere.
-    residuals, jacobian = objective.jacobian(
-        zero, (objective.features(x[:, None]), y, np.array(50.0))
-    )
+    batch = objective.features(x[:, None]), y, np.array(float(len(x)))
+    residuals, jacobian = objective.jacobian(zero, batch)
     if not (np.isfinite(residuals).all() and np.isfinite(jacobian).all()):
         return None
     point, _, rank, _ = np.linalg.lstsq(jacobian, -residuals)

@@ -42,7 +42,7 @@ class Equation(NamedTuple):
 
 def loop(step: Step) -> list[str]:
     forward = "loss = L(model(x), y)" if step.objective.rows else "loss = L(parameters)"
-    zero = "# " * (not step.zeroed) + "optimizer.zero_grad()"
+    zero = "optimizer.zero_grad()" if step.zeroed else "# optimizer.zero_grad()"
     return [forward, zero, "loss.backward()", "optimizer.step()"]
 
 
@@ -62,7 +62,7 @@ def caption(step: Step, phase: Phase, concealed: bool) -> str:
     old, new = (signed(vector[step.chosen]) for vector in (step.left_over, step.gradient))
     if phase == Phase.FORWARD:
         text = f"Values flow down the graph, to a loss of {signed(step.loss)}."
-        return text + " The gradients are left from the last step." * (step.number > 0)
+        return f"{text} The gradients are left from the last step." if step.number else text
     if phase == Phase.ZERO:
         if not step.zeroed:
             return f"This line is missing, so {name} keeps its stale gradient of {old}."
@@ -75,13 +75,10 @@ def caption(step: Step, phase: Phase, concealed: bool) -> str:
         return "The chain rule carries gradients back up. " + (slope if step.zeroed else added)
     if concealed:
         return "Where does it land? The next phase shows."
-    verb = "would move" if step.last else "moves"
-    text = (
-        f"{name} {verb} by {signed(step.move[step.chosen])}, and the "
-        f"{'' if step.batch is None else 'batch’s '}loss from {signed(step.loss)} to "
-        f"{signed(step.reached)}."
-    )
-    return "The run ended here. " * step.last + text
+    subject = f"The run ended here. {name} would move" if step.last else f"{name} moves"
+    loss = "loss" if step.batch is None else "batch’s loss"
+    change = f"from {signed(step.loss)} to {signed(step.reached)}"
+    return f"{subject} by {signed(step.move[step.chosen])}, and the {loss} {change}."
 
 
 def equations(step: Step, concealed: bool = False) -> list[Equation]:
@@ -125,10 +122,10 @@ def notes(step: Step, phase: Phase, concealed: bool) -> str:
     """The optimizer's state, and what the rule's letters or its search mean."""
     done = phase == Phase.UPDATE and not (concealed and not step.worked)
     state = [
-        f"{name} {signed(old)}" + f" → {signed(new)}" * done
+        f"{name} {signed(old)} → {signed(new)}" if done else f"{name} {signed(old)}"
         for name, (old, new) in step.state.items()
     ]
-    lines = ["State: " + ",  ".join(part.replace(" ", "\xa0") for part in state)] * bool(state)
+    lines = ["State: " + ",  ".join(part.replace(" ", "\xa0") for part in state)] if state else []
     if step.worked:
         used = set().union(*(worked.line.formula.names for worked in step.worked))
         lines.append(", ".join(text for name, text in _MEANINGS.items() if name in used) + ".")
