@@ -4,15 +4,7 @@ import numpy as np
 
 from gdstudio.arrays import Array, Indices
 from gdstudio.figures.extent import span
-from gdstudio.figures.marks import (
-    DASHED,
-    Axis,
-    Figure,
-    Line,
-    Mark,
-    Playhead,
-    Text,
-)
+from gdstudio.figures.marks import Axis, Entry, Figure, Line, Mark, Playhead, Text
 from gdstudio.figures.paths import cast, crowds, titled
 from gdstudio.figures.scale import Scale
 from gdstudio.figures.scene import Scene
@@ -44,13 +36,10 @@ def curve(scene: Scene) -> Figure:
         loss, (slope,) = objective.slope(point)
         reach = np.array([-1, 1]) * np.ptp(x) / 6
         with np.errstate(all="ignore"):
-            tangent = Line(point + reach, loss + slope * reach, palette.ink, 1.2, DASHED)
+            tangent = Line(point + reach, loss + slope * reach, palette.ink, 1.0)
         note = f"Slope, and so gradient: {number(slope)}"
-        return [
-            tangent,
-            *actors(playhead),
-            Text(0.5, 0, note, palette.ink, 0.5, (0, 13), halo=palette.ground, in_corner=True),
-        ]
+        text = Text(0.5, 0, note, palette.ink, 0.5, (0, 13), halo=palette.ground, in_corner=True)
+        return [tangent, *actors(playhead), text]
 
     def readout(at: float, _: float) -> str:
         loss = float(objective.loss(np.array([at])))
@@ -63,6 +52,7 @@ def curve(scene: Scene) -> Figure:
         marks=[Line(x, y, palette.contour, 2.0), *crowds(scene, locate)],
         trails=trails,
         moving=moving,
+        key=[Entry("tangent", palette.ink)],
         handles=handles,
         readout=readout,
     )

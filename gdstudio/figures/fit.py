@@ -1,15 +1,13 @@
 """The data, with what each run predicts at the playhead."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from gdstudio.arrays import Array, Indices
+from gdstudio.arrays import Array
 from gdstudio.experiment.view import Box
 from gdstudio.figures.marks import (
     DASHED,
-    DOTTED,
     Axis,
     Entry,
     Figure,
@@ -21,55 +19,11 @@ from gdstudio.figures.marks import (
     Rule,
 )
 from gdstudio.figures.relief import contours, grid, shaded
-from gdstudio.figures.scale import Scale
-from gdstudio.figures.scene import Scene, Shown, told_apart
+from gdstudio.figures.scatter import box_of, dots, fitted, prediction, some_rows, true_function
+from gdstudio.figures.scene import Scene, told_apart
 from gdstudio.notation import number
-from gdstudio.problems.fitting import FitObjective
 from gdstudio.problems.models import Linear
 from gdstudio.problems.problem import Interval
-
-MOST_POINTS = 2000  # more rows than this are drawn as an even sample
-
-
-def fitted(scene: Scene) -> FitObjective:
-    objective = scene.study.objective
-    assert isinstance(objective, FitObjective)
-    return objective
-
-
-def some_rows(count: int) -> Indices:
-    if count <= MOST_POINTS:
-        return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, MOST_POINTS, replace=False))
-
-
-def dots(x: Array, y: Array, colour: str) -> Points:
-    """Points that get smaller and fainter as they get more."""
-    size = float(np.interp(np.log10(max(len(x), 1)), [1, 2, 3], [8, 5, 3]))
-    return Points(x, y, colour, size, opacity=1.0 if len(x) < 60 else 0.6)
-
-
-def _dots_within(box: Box, x: Array, y: Array, colour: str) -> list[Mark]:
-    """Points above or below the plot wait at its edge, so that early steps are not blank."""
-    (low, high), shown = box[1], dots(x, y, colour)
-    inset, across = 0.04 * (high - low), x.clip(*box[0])
-    return [
-        shown,
-        *(
-            replace(shown, x=across[out], y=np.full(out.sum(), edge), symbol="pointer", angle=angle)
-            for out, edge, angle in ((y > high, high - inset, -90), (y < low, low + inset, 90))
-            if out.any()
-        ),
-    ]
-
-
-def prediction(scene: Scene, run: Shown, playhead: Playhead, x: Array) -> Array:
-    return fitted(scene).predict(run.trajectory.params[run.step_at(playhead)], x)
-
-
-def box_of(scene: Scene, name: str, x: Array, y: Array) -> Box:
-    automatic = tuple(Scale().padded(v.min(), v.max(), room) for v, room in ((x, 0.07), (y, 0.14)))
-    return scene.view.ranges.get(name) or (automatic[0], automatic[1])
 
 
 def fit(scene: Scene) -> Figure:
@@ -84,51 +38,47 @@ def fit(scene: Scene) -> Figure:
 def _curves(scene: Scene) -> Figure:
     objective, optimum, palette = fitted(scene), scene.study.optimum, scene.palette
     data, held = objective.data, objective.held_out
-    x, y = data.x[:, 0], data.y
-    rows = some_rows(len(y))
+    x, y, rows = data.x[:, 0], data.y, some_rows(objective.rows)
     # The range takes in the start's own line if that is near, so that the first steps show.
     start = prediction(scene, scene.selected, 0, x[rows, None])
     near = start[np.abs(start - y.mean()) < 1.5 * np.ptp(y)]
-    box = box_of(scene, "fit", x, np.concatenate([y[rows], near, [y.min(), y.max()]]))
+    box = box_of(scene, "fit", x, np.concatenate([near, [y.min(), y.max()]]))
     along = np.linspace(*box[0], 240)
     straight = objective.model == Linear(1) and not objective.classifies
-    ends = along[[0, -1]] if straight else along
+    at = along[[0, -1]] if straight else along
 
-    marks: list[Mark] = []
-    key = _sample_key(scene)
+    marks, key = list[Mark](), _sample_key(scene, len(rows)) + _batch_key(scene)
     if objective.truth:
-        marks.append(Line(along, objective.truth.over(along), palette.muted, 1.2, DOTTED))
-        key.append(Entry("true", palette.muted, DOTTED))
+        line, entry = true_function(scene, along, objective.truth.over(along))
+        marks.append(line)
+        key.append(entry)
     if optimum:
-        marks.append(
-            Line(along, objective.predict(optimum.point, along[:, None]), palette.ink, 1.0, DASHED)
-        )
+        best = objective.predict(optimum.point, along[:, None])
+        marks.append(Line(along, best, palette.ink, 1.0, DASHED))
         key.append(Entry("best fit", palette.ink, DASHED))
     marks.append(dots(x[rows], y[rows], palette.ink))
     drawn_already = isinstance(getattr(scene.study.experiment.problem, "holdout", None), Interval)
     if held and not drawn_already:
         some = some_rows(len(held.y))
-        marks.append(
-            replace(dots(held.x[some, 0], held.y[some], palette.ground), outline=palette.ink)
-        )
-        key.append(Entry("held-out", palette.ink, symbol="ring"))
+        hollow = dots(held.x[some, 0], held.y[some], palette.ground)
+        marks.append(replace(hollow, outline=palette.ink))
+        key.append(Entry("held-out rows", palette.ink, symbol="ring"))
 
     def moving(playhead: Playhead) -> list[Mark]:
         lines = [
-            replace(run.line(ends, prediction(scene, run, playhead, ends[:, None])), escapes=False)
+            replace(run.line(at, prediction(scene, run, playhead, at[:, None])), escapes=False)
             for run in scene.runs
         ]
         gone = [
-            Points(along.mean(), line.y[len(ends) // 2], line.colour, 7, pinned=True)
+            Points(along.mean(), line.y[len(at) // 2], line.colour, 7, pinned=True)
             for line in lines
             if line.y.min() > box[1][1] or line.y.max() < box[1][0]
         ]
         return [*told_apart(lines), *gone, *_batch(scene, playhead, x, y)]
 
-    label = f"chance that {data.target} is {data.classes[1]}" if data.classes else data.target
     return Figure(
         Axis(data.inputs[0], box[0]),
-        Axis(label, box[1]),
+        Axis(_predicted(scene) if objective.classifies else data.target, box[1]),
         marks=marks,
         moving=moving,
         key=key,
@@ -138,87 +88,67 @@ def _curves(scene: Scene) -> Figure:
 
 
 def _boundary(scene: Scene) -> Figure:
+    """Two classes over two inputs, and the line at which each run's chances are even."""
     objective, optimum, palette = fitted(scene), scene.study.optimum, scene.palette
     data = objective.data
-    (x, y), rows = data.x.T, some_rows(len(data.y))
+    (x, y), rows = data.x.T, some_rows(objective.rows)
     box = box_of(scene, "fit", x, y)
     across, up = np.linspace(*box[0], 64), np.linspace(*box[1], 48)
     points = grid(across, up).reshape(-1, 2)
 
-    def chances(point: Array) -> Array:
-        return objective.predict(point, points).reshape(len(up), len(across))
+    def border(chances: Array) -> Array:
+        # Between the grid's points a chance can jump from 0 to 1, but its logit is nearly straight.
+        chances = chances.clip(1e-15, 1 - 1e-15).reshape(len(up), -1)
+        return contours(across, up, np.log(chances / (1 - chances)), [0.0])[0].T
 
-    def border(chance: Array) -> Array:
-        return contours(across, up, chance, [0.5])[0].T
-
-    fixed: list[Mark] = []
-    key = _sample_key(scene)
+    marks, key = list[Mark](), _sample_key(scene, len(rows)) + _batch_key(scene)
     for label, name in enumerate(data.classes or ("0", "1")):
         mine = rows[data.y[rows] == label]
         fill = palette.ink if label else palette.ground
-        fixed.append(replace(dots(x[mine], y[mine], fill), size=6, opacity=1, outline=palette.ink))
-        key.append(Entry(name, palette.ink, symbol="circle" if label else "ring"))
+        marks.append(Points(x[mine], y[mine], fill, 6, outline=palette.ink))
+        key.append(Entry(f"class {name}", palette.ink, symbol="circle" if label else "ring"))
     if optimum:
-        bx, by = border(chances(optimum.point))
-        fixed.append(Line(bx, by, palette.ink, 1.0, DASHED))
+        best_x, best_y = border(objective.predict(optimum.point, points))
+        marks.append(Line(best_x, best_y, palette.ink, 1.0, DASHED))
         key.append(Entry("best fit", palette.ink, DASHED))
 
     def backdrop(playhead: Playhead) -> list[Mark]:
-        run = scene.selected
-        return [
-            shaded(
-                across, up, chances(run.trajectory.params[run.step_at(playhead)]), palette.classes
-            )
-        ]
+        chances = prediction(scene, scene.selected, playhead, points)
+        return [shaded(across, up, chances.reshape(len(up), -1), palette.classes)]
 
     def moving(playhead: Playhead) -> list[Mark]:
-        borders = [
-            border(chances(run.trajectory.params[run.step_at(playhead)])) for run in scene.runs
-        ]
-        lines = [
-            replace(run.line(*xy), escapes=False)
-            for run, xy in zip(scene.runs, borders, strict=True)
-        ]
-        return [*lines, *_batch(scene, playhead, x, y)]
+        lines = [run.line(*border(prediction(scene, run, playhead, points))) for run in scene.runs]
+        return [*(replace(line, escapes=False) for line in lines), *_batch(scene, playhead, x, y)]
 
     axes = Axis(data.inputs[0], box[0]), Axis(data.inputs[1], box[1])
     handles = Handles(rows, x[rows], y[rows])
-    return Figure(*axes, backdrop=backdrop, marks=fixed, moving=moving, key=key, handles=handles)
+    return Figure(*axes, backdrop=backdrop, marks=marks, moving=moving, key=key, handles=handles)
 
 
 def _against_actual(scene: Scene) -> Figure:
     """With several inputs there is no curve to draw, but a perfect fit lies on the diagonal."""
-    data, palette = fitted(scene).data, scene.palette
+    data, ink, run = fitted(scene).data, scene.palette.ink, scene.selected
     rows = some_rows(len(data.y))
     x, y = data.x[rows], data.y[rows]
     box = box_of(scene, "fit", y, y)
     diagonal = np.array(box[0])
-
-    def moving(playhead: Playhead) -> list[Mark]:
-        return _dots_within(
-            box, y, prediction(scene, scene.selected, playhead, x), scene.selected.colour
-        )
-
     return Figure(
         Axis(f"actual {data.target}", box[0]),
-        Axis(f"predicted {data.target}", box[1]),
-        marks=[Line(diagonal, diagonal, palette.ink, 1.0, DASHED)],
-        moving=moving,
-        key=[*_sample_key(scene), Entry("perfect", palette.ink, DASHED)],
+        Axis(_predicted(scene), box[1]),
+        marks=[Line(diagonal, diagonal, ink, 1.0, DASHED)],
+        moving=lambda at: _dots_within(box, y, prediction(scene, run, at, x), run.colour),
+        key=[*_sample_key(scene, len(rows)), Entry("perfect fit", ink, DASHED)],
     )
 
 
 def residuals(scene: Scene) -> Figure:
     """What the selected run leaves unexplained. A pattern here means that the model is wrong."""
     objective, optimum, run = fitted(scene), scene.study.optimum, scene.selected
-    data = objective.data
-    rows = some_rows(len(data.y))
-    x, y = data.x[rows], data.y[rows]
+    data, rows = objective.data, some_rows(objective.rows)
+    x, y, single = data.x[rows], data.y[rows], len(data.inputs) == 1
     last = optimum.point if optimum else run.trajectory.params[0 if run.diverged else -1]
     final = objective.predict(last, x)
-    size = float(np.nan_to_num(np.abs(y - final), posinf=0).max())
-    size = max(size, 1e-9 * np.ptp(y))
-    single = len(data.inputs) == 1
+    size = max(np.nan_to_num(np.abs(y - final), posinf=0).max(), 1e-9 * np.ptp(y))
     across = x[:, 0] if single else np.append(y, final[np.isfinite(final)])
     box = box_of(scene, "residuals", across, np.array([-size, size]))
 
@@ -227,24 +157,44 @@ def residuals(scene: Scene) -> Figure:
         return _dots_within(box, x[:, 0] if single else predicted, y - predicted, run.colour)
 
     return Figure(
-        Axis(data.inputs[0] if single else f"predicted {data.target}", box[0]),
+        Axis(data.inputs[0] if single else _predicted(scene), box[0]),
         Axis("actual − predicted", box[1]),
         marks=[Rule("y", 0, scene.palette.muted, DASHED)],
         moving=moving,
-        key=_sample_key(scene),
+        key=_sample_key(scene, len(rows)),
     )
 
 
-def _sample_key(scene: Scene) -> list[Entry]:
-    rows, run, key = fitted(scene).rows, scene.selected, []
-    if rows > MOST_POINTS:
-        key.append(Entry(f"{MOST_POINTS:,} of {rows:,} rows", scene.palette.ink, symbol="circle"))
-    if run.trajectory.batches.random and run in scene.runs:
-        key.append(Entry("next batch", run.colour, symbol="ring"))
-    return key
+def _predicted(scene: Scene) -> str:
+    data = fitted(scene).data
+    if fitted(scene).classifies:
+        return f"chance that {data.target} is {data.classes[1] if data.classes else 1}"
+    return f"predicted {data.target}"
 
 
-def _batch(scene: Scene, playhead: Playhead, x: Array, y: Array) -> Sequence[Mark]:
+def _dots_within(box: Box, x: Array, y: Array, colour: str) -> list[Mark]:
+    """Points above or below the plot wait at its edge, so that early steps are not blank."""
+    (low, high), shown = box[1], dots(x, y, colour)
+    inset, across, marks = 0.04 * (high - low), x.clip(*box[0]), list[Mark]([shown])
+    for out, edge, angle in (y > high, high - inset, -90), (y < low, low + inset, 90):
+        if out.any():
+            level = np.full(out.sum(), edge)
+            marks.append(replace(shown, x=across[out], y=level, symbol="pointer", angle=angle))
+    return marks
+
+
+def _sample_key(scene: Scene, drawn: int) -> list[Entry]:
+    rows, muted = fitted(scene).rows, scene.palette.muted
+    return [Entry(f"{drawn:,} of {rows:,} rows", muted, symbol="circle")] if drawn < rows else []
+
+
+def _batch_key(scene: Scene) -> list[Entry]:
+    run = scene.selected
+    ringed = run.trajectory.batches.random and run in scene.runs
+    return [Entry("next batch", run.colour, symbol="ring")] if ringed else []
+
+
+def _batch(scene: Scene, playhead: Playhead, x: Array, y: Array) -> list[Mark]:
     """Rings around the rows that the selected run's next step is taken on."""
     run = scene.selected
     step = run.step_at(playhead)

@@ -18,6 +18,7 @@ def recorded(scene: Scene, names: Sequence[str]) -> Array | None:
 
 
 def history_marks(scene: Scene, x: Array, y: Array) -> list[Mark]:
+    """The rings get sparser as the steps get shorter."""
     some = np.unique(np.geomspace(1, max(len(x), 1), 60).astype(int))[: len(x)] - 1
     ink = scene.palette.ink
     return [Line(x, y, ink, 1.0, DOTTED, escapes=True), Points(x[some], y[some], ink, 8, "ring")]
@@ -25,4 +26,4 @@ def history_marks(scene: Scene, x: Array, y: Array) -> list[Mark]:
 
 def history_entry(scene: Scene) -> Entry:
     history = scene.study.experiment.history
-    return Entry(history.name if history else "", scene.palette.ink, symbol="ring")
+    return Entry(history.name if history else "", scene.palette.ink, DOTTED, "ring")

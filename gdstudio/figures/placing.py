@@ -13,7 +13,7 @@ from gdstudio.figures.viewport import Viewport
 
 AHEAD = 0.36  # the opacity of a trail beyond the playhead
 LETTER = 6.6  # a typical letter's width
-_LINE = 17  # from one line of text to the next
+LINE = 17.0  # from one line of text to the next
 _DENSE = 6000  # pixels of ink from which a wide line would be a blot, and slow to draw
 
 
@@ -65,6 +65,7 @@ def strokes(line: Line, viewport: Viewport) -> Strokes:
 
 @np.errstate(all="ignore")
 def _arrows(mark: Arrows, viewport: Viewport) -> Strokes:
+    """Points are complex numbers here, so that a product turns a barb."""
     tail, tip = (
         x + 1j * y
         for x, y in (
@@ -84,16 +85,21 @@ def _points(mark: Points, viewport: Viewport) -> Points:
     x, y = viewport.to_pixels(np.atleast_1d(mark.x), np.atleast_1d(mark.y))
     inside = (x > -1) & (x < viewport.width + 1) & (y > -1) & (y < viewport.height + 1)
     if mark.pinned and not inside[0] and not np.isnan(x[0]) and not np.isnan(y[0]):
-        edge = np.array([viewport.width, viewport.height])
-        away = np.clip([x[0], y[0]], -1e150, 1e150) - edge / 2
-        reach = np.abs(away) / np.maximum(edge / 2 - mark.size, 1)
-        # Beyond one edge only, it keeps its place along that edge.
-        along = (np.abs(away) <= edge / 2).any() and (viewport.x.whole or reach.max() < 3)
-        at = edge / 2 + away / (np.maximum(reach, 1) if along else reach.max())
-        towards = away * (np.abs(away) > edge / 2) if along else away
-        angle = math.degrees(math.atan2(towards[1], towards[0]))
-        return replace(mark, x=at[:1], y=at[1:], symbol="pointer", angle=angle, size=mark.size + 2)
+        return _pointer(mark, np.array([x[0], y[0]]), viewport)
     return replace(mark, x=x[inside], y=y[inside])
+
+
+def _pointer(mark: Points, point: Array, viewport: Viewport) -> Points:
+    """Stands at the edge for a point that is out of view."""
+    middle = np.array([viewport.width, viewport.height]) / 2
+    away = point.clip(-1e150, 1e150) - middle
+    beyond, reach = np.abs(away) > middle, np.abs(away) / np.maximum(middle - mark.size, 1)
+    if not beyond.all() and (viewport.x.whole or reach.max() < 3):
+        at, towards = middle + away / np.maximum(reach, 1), away * beyond  # level with the point
+    else:
+        at, towards = middle + away / reach.max(), away  # on the way to it from the middle
+    angle = math.degrees(math.atan2(towards[1], towards[0]))
+    return replace(mark, x=at[:1], y=at[1:], symbol="pointer", angle=angle, size=mark.size + 2)
 
 
 def _text(mark: Text, viewport: Viewport) -> list[Placed]:
@@ -107,7 +113,7 @@ def _text(mark: Text, viewport: Viewport) -> list[Placed]:
     if mark.in_corner and align == 0 and x + right + width > viewport.width:
         lines = textwrap.wrap(mark.text, max(12, int((viewport.width - x - right) / LETTER)))
         return [
-            replace(mark, x=x + right, y=y + down + _LINE * i, text=line)
+            replace(mark, x=x + right, y=y + down + LINE * i, text=line)
             for i, line in enumerate(lines)
         ]
     if not (mark.angle or mark.in_corner):  # keep it within the plot

@@ -45,11 +45,11 @@ def scaffold(top: Viewport, name: str, mesh: Mesh, camera: Camera, palette: Pale
 def _floor_axis(axis: Axis, index: int, camera: Camera, palette: Palette) -> list[Mark]:
     """Ticks and a name, along the nearer of the floor's two edges that run this way."""
     along, out = np.eye(3)[index], np.eye(3)[1 - index]
-    out = out * math.copysign(1, out @ camera.axes[2])
+    out = out * math.copysign(1, out @ camera.axes[2])  # from the floor's centre to that edge
     way, middle = camera.project(along), camera.project(out)
     length = float(np.hypot(*way))
     normal = np.array([way[1], -way[0]]) / length
-    normal *= math.copysign(1, normal @ middle)
+    normal *= math.copysign(1, normal @ middle)  # on the page, and away from the floor
     right, down = float(normal[0]), -float(normal[1])
 
     (low, high), marks, widest = axis.range, list[Mark](), 0
@@ -60,9 +60,9 @@ def _floor_axis(axis: Axis, index: int, camera: Camera, palette: Palette) -> lis
             marks.append(Line(x, y, palette.muted, 1.0))
             marks.append(Text(x[1], y[1], text, palette.muted, align, offset, small=True))
             widest = max(widest, len(text))
-    angle = (90 - math.degrees(math.atan2(way[1], way[0]))) % 180 - 90
-    gap = 32 + 6 * widest * right**2
-    most = round(20 + 30 * length)
+    angle = (90 - math.degrees(math.atan2(way[1], way[0]))) % 180 - 90  # never upside down
+    gap = 32 + 6 * widest * right**2  # pixels, to clear the ticks' labels
+    most = round(20 + 30 * length)  # letters
     label = axis.label if len(axis.label) <= most else axis.label[: most - 1] + "…"
     x, y = middle.tolist()
     return [*marks, Text(x, y, label, palette.muted, 0.5, (gap * right, gap * down), angle)]
@@ -81,4 +81,4 @@ def _height_axis(name: str, mesh: Mesh, camera: Camera, palette: Palette) -> lis
             marks.append(Line(np.array([x - 0.02, x]), np.array([y, y]), palette.muted, 1.0))
             marks.append(Text(x - 0.02, y, text, palette.muted, 1, (-3, 0), small=True))
             last = y
-    return [*marks, Text(x, head, name, palette.muted, 0.5, (0, -16))]
+    return [*marks, Text(x - 0.02, head, name, palette.muted, 1, (-3, -16))]

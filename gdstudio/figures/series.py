@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,48 +24,55 @@ from gdstudio.figures.marks import (
     Rule,
 )
 from gdstudio.figures.scale import Scale
+from gdstudio.figures.scatter import DASH_DOT
 from gdstudio.figures.scene import Scene, Shown, told_apart
 from gdstudio.notation import number
-from gdstudio.training.trajectory import Trajectory, Unit
+from gdstudio.training.trajectory import Trajectory
 
 _UNITS = {"step": "step", "epoch": "epoch", "evaluation": "evaluations of the loss or gradient"}
-_DASHES: tuple[Dash, ...] = (SOLID, DASHED, DOTTED, (6, 2, 1, 2), (9, 3), (1, 1))
+_LONG = (9, 3)
+_DASHES: tuple[Dash, ...] = (SOLID, DASHED, DOTTED, DASH_DOT, _LONG, (4, 2, 1, 2, 1, 2))
 
-Values = Callable[[Trajectory, Any], Any]  # of a step, or of an array of steps
-Series = tuple[Shown, Values, Dash]
+
+class Series(NamedTuple):
+    run: Shown
+    values: Callable[[Trajectory, Any], Any]  # of a step, or of an array of steps
+    dash: Dash = SOLID
+    has_ball: bool = True
+
+    def locate(self, trajectory: Trajectory, at: Any) -> tuple[Array, Array]:
+        return trajectory.positions(self.run.unit, at), self.values(trajectory, at)
+
+    def line(self, box: Box | None) -> Line:
+        x, y = self.locate(self.run.trajectory, _steps_in_view(self.run, box))
+        return replace(self.run.line(x, y), dash=self.dash, escapes=False)
 
 
 def loss(scene: Scene) -> Figure:
-    study, palette = scene.study, scene.palette
-    series: list[Series] = [(run, lambda t, at: t.loss[at], SOLID) for run in scene.runs]
-    key: list[Entry] = []
-    marks: list[Mark] = []
-    best: list[float] = []
-    if study.optimum:
-        # A best loss of zero would stretch a logarithmic axis down to the rounding error.
-        zero = abs(study.optimum.loss) <= 1e-12 * study.objective.scale
-        best = [] if zero and scene.view.log_values else [study.optimum.loss]
-        marks = [Rule("y", value, palette.muted, DASHED) for value in best]
-        key = [Entry("best loss", palette.muted, DASHED) for value in best]
+    study, view, muted = scene.study, scene.view, scene.palette.muted
+    series = [Series(run, lambda t, at: t.loss[at]) for run in scene.runs]
+    best = [study.optimum.loss] if study.optimum else []
+    if best and view.log_values and abs(best[0]) <= 1e-12 * study.objective.scale:
+        best = []  # a best loss of zero would stretch the axis down to the rounding error
+    marks: list[Mark] = [Rule("y", value, muted, _LONG) for value in best]
+    key = [Entry("best loss", muted, _LONG)] if best else []
     if scene.selected.trajectory.held_out_loss is not None:
-        series += [
-            (run, lambda t, at: np.asarray(t.held_out_loss)[at], DOTTED) for run in scene.runs
-        ]
-        key.append(Entry("held-out", palette.muted, DOTTED))
+        series += [Series(run, _held_out_loss, DOTTED, has_ball=False) for run in scene.runs]
+        key.append(Entry("held-out loss", muted, DOTTED))
     if (own := recorded(scene, ("step", "loss"))) is not None:
-        steps = own[:, 0] / (
-            scene.selected.trajectory.batches.per_epoch if scene.view.unit == "epoch" else 1
-        )
-        marks += history_marks(scene, steps, own[:, 1])
+        per_unit = scene.selected.trajectory.batches.per_epoch if view.unit == "epoch" else 1
+        marks += history_marks(scene, own[:, 0] / per_unit, own[:, 1])
         key.append(history_entry(scene))
-    figure = _over_time(
-        scene, "loss", study.objective.loss_label, series, scene.view.log_values, best
-    )
+    figure = _over_time(scene, "loss", study.objective.loss_label, series, view.log_values, best)
     return replace(figure, marks=[*marks, *figure.marks], key=key)
 
 
+def _held_out_loss(run: Trajectory, at: Any) -> Any:
+    return np.asarray(run.held_out_loss)[at]
+
+
 def gradient(scene: Scene) -> Figure:
-    series: list[Series] = [(run, lambda t, at: t.gradient_size[at], SOLID) for run in scene.runs]
+    series = [Series(run, lambda t, at: t.gradient_size[at]) for run in scene.runs]
     return _over_time(scene, "gradient", "length of the gradient", series, scene.view.log_values)
 
 
@@ -78,12 +85,13 @@ def parameters(scene: Scene) -> Figure:
     def own(index: int, run: Trajectory, at: Any) -> Array:
         return scene.study.objective.to_own(run.params[at])[..., index]
 
-    series: list[Series] = [(run, partial(own, i), dash) for run in runs for i, dash in shown]
+    series = [Series(run, partial(own, i), dash) for run in runs for i, dash in shown]
     best = optimum.own[: len(shown)].tolist() if optimum else []
-    label = "value" if len(shown) == len(names) else f"the first {len(shown)} of {len(names)}"
+    label = "value" if len(shown) == len(names) else f"first {len(shown)} of {len(names)} values"
     figure = _over_time(scene, "parameters", label, series, False, best)
     rules = [Rule("y", value, scene.palette.faint) for value in best]
-    key = [Entry(names[i], muted, dash) for i, dash in shown]
+    key = [Entry("best", scene.palette.faint)] if best else []
+    key += [Entry(names[i], muted, dash) for i, dash in shown]
     return replace(figure, marks=[*rules, *figure.marks], key=key)
 
 
@@ -95,30 +103,20 @@ def _over_time(
     log: bool,
     also: Sequence[float] = (),
 ) -> Figure:
+    """The range of values holds those in `also` too."""
     view, palette = scene.view, scene.palette
     end = max(scene.study.end(view.unit), 1.0)
     first = min((run.trajectory.position(1, "epoch") for run in scene.runs), default=1.0)
     time = Scale(view.log_steps, first if view.unit == "epoch" else 1.0)
-    drawn = [_steps_in_view(run, view.ranges.get(name)) for run, _, _ in series]
-    located = [(run, partial(_locate, values, view.unit), dash) for run, values, dash in series]
-    lines = told_apart(
-        [
-            replace(run.line(*locate(run.trajectory, steps)), dash=dash, escapes=False)
-            for (run, locate, dash), steps in zip(located, drawn, strict=True)
-        ]
-    )
-    scale, heights = _heights([run for run, _, _ in series], lines, log, also)
+    lines = told_apart([one.line(view.ranges.get(name)) for one in series])
+    scale, heights = _heights([one.run for one in series], lines, log, also)
     box = view.ranges.get(name) or (time.padded(0, end, 0.03), heights)
     if scale.log and not scale.knee and box[1][0] <= 0:  # a range chosen on another scale
         box = (box[0], heights)
 
     def moving(playhead: Playhead) -> list[Mark]:
         now = end if playhead is None else min(playhead, end)
-        balls = [
-            run.ball(locate, playhead, palette.ground, 7)
-            for run, locate, dash in located
-            if dash == SOLID or name == "parameters"
-        ]
+        balls = [s.run.ball(s.locate, playhead, palette.ground, 7) for s in series if s.has_ball]
         return [Rule("x", now, palette.muted), *balls]
 
     return Figure(
@@ -128,10 +126,6 @@ def _over_time(
         moving=moving,
         readout=lambda x, y: f"{view.unit} {number(max(x, 0), 3)}   {number(y)}",
     )
-
-
-def _locate(values: Values, unit: Unit, run: Trajectory, at: Any) -> tuple[Array, Array]:
-    return run.positions(unit, at), values(run, at)
 
 
 def _steps_in_view(run: Shown, box: Box | None) -> Indices:
@@ -161,7 +155,7 @@ def _heights(
     if not seen.any():
         return Scale(), (-1.0, 1.0)
     low, high = float(seen.min()), float(seen.max())
-    knee = 0.0
+    knee = 0.0  # where a logarithmic scale turns linear, so that zero and less stay on it
     if log and low < 0:
         knee = 10 ** np.floor(np.log10(0.01 * float(np.abs(seen).max()) + 1e-300))
     elif log and low == 0:

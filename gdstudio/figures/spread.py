@@ -10,36 +10,24 @@ from gdstudio.notation import number
 
 def spread(scene: Scene) -> Figure:
     """A row for each run, and in it a dot for each start, piled where counts are alike."""
-    palette, marks, every = scene.palette, list[Mark](), [0.0]
+    palette, marks = scene.palette, list[Mark]()
     runs = sorted((run for run in scene.runs if run.result.crowd), key=lambda run: -run.index)
-    counts = [
-        np.array([r.trajectory.steps for r in (run.result, *run.result.crowd)], float)
-        for run in runs
-    ]
-    every = np.concatenate(counts).tolist() if counts else every
+    crowds = [(run.result, *run.result.crowd) for run in runs]
+    every = [result.trajectory.steps for crowd in crowds for result in crowd] or [0]
     across = Scale().padded(min(every), max(every), 0.08)
-    for row, (run, steps) in enumerate(zip(runs, counts, strict=True)):
-        results = (run.result, *run.result.crowd)
-        done = np.array([bool(r.verdict and r.verdict.status == "converged") for r in results])
+    for row, (run, crowd) in enumerate(zip(runs, crowds, strict=True)):
+        steps = np.array([result.trajectory.steps for result in crowd], float)
+        done = np.array([bool(r.verdict and r.verdict.status == "converged") for r in crowd])
         bins = ((steps - across[0]) / np.ptp(across) * 50).astype(int)
         pile = np.array([(bins[:i] == b).sum() for i, b in enumerate(bins)])
         y = row + 0.1 + pile * min(0.08, 0.55 / max(pile.max(), 1))
-        median = number(float(np.median(steps)))
+        median, top = number(float(np.median(steps))), 1 - (row + 0.92) / len(runs)
         summary = f"{run.name}: {done.sum()} of {len(done)} converge, median {median}"
         marks += [
             Line(np.array(across), np.full(2, float(row)), palette.faint, 1.0),
             Points(steps[done], y[done], run.colour, 7, outline=palette.ground),
             Points(steps[~done], y[~done], run.colour, 7, "ring"),
-            Text(
-                0,
-                1 - (row + 0.92) / len(runs),
-                summary,
-                palette.ink,
-                0,
-                (8, 0),
-                small=True,
-                in_corner=True,
-            ),
+            Text(0, top, summary, palette.ink, 0, (8, 0), small=True, in_corner=True),
         ]
     box = scene.view.ranges.get("spread")
     return Figure(

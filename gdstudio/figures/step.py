@@ -52,17 +52,13 @@ def _arrows(scene: Scene, step: Step, ranges: Array) -> dict[Phase, list[Mark]]:
         way = flat(vector) * min(1, 0.3 / share(vector))  # a long arrow may leave the view
         if not curve and ((ranges[:, 0] < at) & (at < ranges[:, 1])).all():
             way = 0.98 * (np.clip(at + way, *ranges.T) - at)
-        tip, out = way / spans * (_PIXELS, -_PIXELS), -1 if way[1] > 0 else 1
-        spots = [np.add(tip, (0, out * down)) for down in (14, -14, 34, -34, 54)]
-        spot = next((s for s in spots if (abs(s - taken) >= (110, 14)).any(axis=1).all()), spots[0])
-        taken.extend([np.add(spot, (0, 5)), np.add(spot, (0, -5))])
-        (left, low), offset = (at + way).tolist(), (0, spot[1] - tip[1])
+        (left, low), down = (at + way).tolist(), _make_room(way / spans, taken)
         # A backing parts the step from a dense trail of its own colour.
         backing = Line(np.append(x, x + dx), np.append(y, y + dy), palette.ground, 7, opacity=0.7)
         return [
             *[backing] * (width > 2),
             Arrows(x, y, dx, dy, colour, width),
-            Text(left, low, text, colour, 0.5, offset, halo=palette.ground),
+            Text(left, low, text, colour, 0.5, (0, down), halo=palette.ground),
         ]
 
     # A gradient has other units than the axes, so only its direction is drawn.
@@ -87,6 +83,16 @@ def _arrows(scene: Scene, step: Step, ranges: Array) -> dict[Phase, list[Mark]]:
     return marks
 
 
+def _make_room(tip: Array, taken: list[Array]) -> float:
+    """How far below a tip, given in shares of the view, its label is clear of those `taken`."""
+    pixels, onwards = tip * (_PIXELS, -_PIXELS), -1 if tip[1] > 0 else 1
+    tries = [onwards * down for down in (14, -14, 34, -34, 54)]
+    clear = (d for d in tries if (abs(np.add(pixels, (0, d)) - taken) >= (110, 14)).any(1).all())
+    down = next(clear, tries[0])
+    taken += [np.add(pixels, (0, down + edge)) for edge in (5, -5)]
+    return down
+
+
 def _bowl(scene: Scene, step: Step, batch: Batch, ranges: Array) -> Work[list[Mark]]:
     objective, colour = step.objective, scene.selected.colour
     count = min(120, math.isqrt(int(_BUDGET / objective.cost_of(batch))))
@@ -106,7 +112,8 @@ def _bowl(scene: Scene, step: Step, batch: Batch, ranges: Array) -> Work[list[Ma
             parts.append(objective.loss(plane.lift(grid(x, y)), batch))
         yield
     heights = np.vstack(parts)
-    seen = heights[np.abs(heights) < 1e300]
+    heights[~(np.abs(heights) < 1e300)] = np.nan
+    seen = heights[~np.isnan(heights)]
     if not len(seen):
         return []
     # One contour passes through the step's own point, unless that is off the grid's scale.
@@ -114,5 +121,5 @@ def _bowl(scene: Scene, step: Step, batch: Batch, ranges: Array) -> Work[list[Ma
     rise = np.fmin(np.fmax(step.loss, least), most) - low
     levels = [low + rise * 4.0**k for k in range(-2, 4)]
     levels = [level for level in levels if least <= level <= most]
-    lines = contours(x, rest[0], np.where(np.abs(heights) < 1e300, heights, np.nan), levels)
+    lines = contours(x, rest[0], heights, levels)
     return [*(Line(line[:, 0], line[:, 1], colour, 1.0, (5, 4), 0.8) for line in lines), note]
