@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from itertools import count
 from typing import Any
 
@@ -15,8 +14,10 @@ from gdstudio.export.script_code import Writer
 from gdstudio.export.script_terms import Term, Terms
 from gdstudio.export.script_text import Names, block, wrapped
 from gdstudio.problems.fitting import FitObjective
-from gdstudio.problems.models import MOST_PARAMETERS, Linear, Network, Typed
+from gdstudio.problems.models import MOST_PARAMETERS, Network, Typed, groups_of
 from gdstudio.problems.objective import Objective
+
+_BACKWARDS = "# The chain rule, backwards: d_a is how fast the loss changes with a."
 
 
 class _Parted(Tensor):
@@ -37,19 +38,6 @@ def batch_names(objective: Objective) -> list[str]:
     return ["x", "y"] if objective.rows else ["noise"] * len(objective.whole)
 
 
-def _blocks(objective: Objective) -> Iterator[tuple[str, Tensor]]:
-    """The parts of theta that the model tells apart, each with its positions."""
-    positions = lift(np.arange(len(objective.names)))
-    model = objective.model if isinstance(objective, FitObjective) else None
-    if isinstance(model, Network):
-        for layer, (weights, bias) in enumerate(model.layers(positions), 1):
-            yield from ((f"w{layer}", weights), (f"b{layer}", bias))
-    elif isinstance(model, Linear) and model.size > 1:
-        yield from (("w", positions[:-1]), ("b", positions[-1]))
-    else:
-        yield from zip(objective.names, positions, strict=True)
-
-
 class Trace:
     """The loss, traced once on named Tensors. Each method writes one function from it."""
 
@@ -59,10 +47,11 @@ class Trace:
         self.names = Names("theta", "loss", "direction", *self.given, *["n"] * bool(fit))
         self.terms = terms = Terms(_unused_size(fit) if fit else None)
         self.writer = Writer(library, self.names)
-        self.blocks = {self.names.fresh(name): at for name, at in _blocks(objective)}
-        self.whole, self.parts = self._vector("theta", list(self.blocks))
-        firsts = [int(at.data.flat[0]) for at in self.blocks.values()]
-        theta = self._parted(self.whole, dict(zip(firsts, self.parts, strict=True)))
+        groups = groups_of(fit.model if fit else None, objective.names)
+        self.groups = {self.names.fresh(name): at for name, at in groups.items()}
+        whole, self.parts = self._vector("theta", list(self.groups))
+        firsts = [int(at.flat[0]) for at in self.groups.values()]
+        theta = self._parted(whole, dict(zip(firsts, self.parts, strict=True)))
         self.sources = [*self.parts, theta]
         if not fit:
             noise = [terms.name(name, theta.shape) for name in self.given]
@@ -87,17 +76,18 @@ class Trace:
 
     def _vector(self, whole: str, names: list[str]) -> tuple[Tensor, list[Tensor]]:
         """A vector laid out like theta, and its parts. Writes the lines that take it apart."""
-        blocks = dict(zip(names, self.blocks.values(), strict=True))
-        if not any(at.ndim for at in blocks.values()):
+        groups = dict(zip(names, self.groups.values(), strict=True))
+        if not any(at.ndim for at in groups.values()):
             left = wrapped("[", names, "]")
             left = left[1:-1] if len(names) > 1 and "\n" not in left else left
             self.writer.lines.append(f"{left} = {whole}")
         else:
-            for name, at in blocks.items():
-                first = int(at.data.flat[0])
-                part = f"{whole}[{first}" + f":{first + at.data.size}" * bool(at.ndim) + "]"
-                self.writer.lines.append(f"{name} = {part}" + f".reshape{at.shape}" * (at.ndim > 1))
-        parts = [self.terms.name(name, at.shape) for name, at in blocks.items()]
+            for name, at in groups.items():
+                first = int(at.flat[0])
+                index = f"{first}:{first + at.size}" if at.ndim else str(first)
+                reshape = f".reshape{at.shape}" if at.ndim > 1 else ""
+                self.writer.lines.append(f"{name} = {whole}[{index}]{reshape}")
+        parts = [self.terms.name(name, at.shape) for name, at in groups.items()]
         return self.terms.name(whole, (len(self.objective.names),)), parts
 
     def _inputs(self, fit: FitObjective) -> Tensor:
@@ -121,26 +111,21 @@ class Trace:
         terms, writer, found = self.terms, self.writer, self._gradients(self.loss)
         # A term that the graph holds twice has two gradients, and neither is the whole one.
         copies = Counter(terms[node] for node in found)
-        wishes = writer.wishes
-        single = [node for node in found if copies[terms[node]] == 1]
+        single, wishes = [node for node in found if copies[terms[node]] == 1], writer.wishes
         single.sort(key=lambda node: terms[node] in wishes)  # of equal gradients, the last names it
         writer.slopes = {terms[found[node]]: terms[node] for node in single}
-        writer.wishes = {g: f"d_{wishes[n]}" for g, n in writer.slopes.items() if n in wishes}
-        writer.wishes |= wishes
+        derived = {slope: f"d_{wishes[of]}" for slope, of in writer.slopes.items() if of in wishes}
+        writer.wishes = derived | wishes
         slopes = self._slopes(found)
-        writer.expect([terms[self.loss], *filter(None, slopes)])
+        writer.expect([terms[self.loss], *slopes])
         writer.assign("loss", terms[self.loss])
-        writer.lines += [
-            "",
-            "# The chain rule, backwards: d_a is how fast the loss changes with a.",
-        ]
+        writer.lines += ["", _BACKWARDS]
         about = f"The {self.objective.loss_label} at theta, and its gradient."
         return self._function("loss_and_gradient", about, "loss, " + self._joined("d", slopes))
 
     def bend(self) -> str:
-        slope = self._along(self.loss)
-        slopes = self._slopes(self._gradients(slope))
-        self.writer.expect(filter(None, slopes))
+        slopes = self._slopes(self._gradients(self._along(self.loss)))
+        self.writer.expect(slopes)
         about = "How fast the gradient changes along a direction."
         return self._function("bend", about, self._joined("dd", slopes), "direction")
 
@@ -153,7 +138,8 @@ class Trace:
         return self._function("drift", about, self.writer.expression(drift), "direction")
 
     def _along(self, result: Tensor) -> Tensor:
-        names = [self.names.fresh(f"along_{name}") for name in self.blocks]
+        """The slope of a result along `direction`."""
+        names = [self.names.fresh(f"along_{name}") for name in self.groups]
         whole, parts = self._vector("direction", names)
         pairs = zip(gradients(result, self.sources), [*parts, whole], strict=True)
         return sum(((g * d).sum() for g, d in pairs if g.inputs or g.data.any()), lift(0))
@@ -161,24 +147,22 @@ class Trace:
     def _gradients(self, result: Tensor) -> dict[Tensor, Tensor]:
         return dict(backpropagate(in_order([result]), lift(1.0), self.sources))
 
-    def _slopes(self, found: dict[Tensor, Tensor]) -> list[Term | None]:
-        """The gradient of each part, and then that of theta where it was used as a whole."""
+    def _slopes(self, found: dict[Tensor, Tensor]) -> list[Term]:
+        """The gradient of each part, and then that of theta if it was used as a whole."""
         each = [self.terms.full(found.get(p, lift(np.zeros(p.shape)))) for p in self.parts]
-        return [*each, self.terms[found[self.sources[-1]]] if self.sources[-1] in found else None]
+        theta = self.sources[-1]
+        return [*each, self.terms[found[theta]]] if theta in found else each
 
-    def _joined(self, prefix: str, slopes: list[Term | None]) -> str:
-        *each, whole = slopes
-        pairs = [
-            (self.names.fresh(f"{prefix}_{n}"), s) for n, s in zip(self.blocks, each, strict=True)
-        ]
-        layered = any(at.ndim > 1 for at in self.blocks.values())
-        for name, slope in reversed(pairs) if layered else pairs:
-            assert slope
+    def _joined(self, prefix: str, slopes: list[Term]) -> str:
+        """Write a line for each part's slope, and give the code that makes one vector of them."""
+        names = [self.names.fresh(f"{prefix}_{name}") for name in self.groups]
+        pairs = list(zip(names, slopes, strict=False))
+        depth = max(at.ndim for at in self.groups.values())
+        for name, slope in reversed(pairs) if depth > 1 else pairs:  # layers go backwards
             self.writer.assign(name, slope)
-        flat = [name + ".ravel()" * bool(s and len(s.shape) > 1) for name, s in pairs]
-        join = "np.hstack" if any(at.ndim for at in self.blocks.values()) else "np.array"
-        rest = f" + {self.writer.expression(whole)}" if whole else ""
-        return wrapped(f"{join}([", flat, "])") + rest
+        flat = [f"{name}.ravel()" if len(slope.shape) > 1 else name for name, slope in pairs]
+        joined = wrapped("np.hstack([" if depth else "np.array([", flat, "])")
+        return " + ".join([joined, *map(self.writer.expression, slopes[len(names) :])])
 
     def _function(self, name: str, about: str, result: str, *more: str) -> str:
         body = [*self.writer.lines, f"return {result}"]

@@ -8,8 +8,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from gdstudio.arrays import Array
+from gdstudio.arrays import Array, Indices
 from gdstudio.autograd import Tensor
+from gdstudio.autograd.tensor import lift
 from gdstudio.errors import InputError
 from gdstudio.notation import counted
 from gdstudio.problems.formula import Formula
@@ -106,6 +107,20 @@ class Typed:
 
 
 Model = Linear | Network | Typed
+
+
+def groups_of(model: Model | None, names: tuple[str, ...]) -> dict[str, Indices]:
+    """The positions of each part of theta that has a name of its own, in that part's shape."""
+    every = np.arange(len(names))
+    if isinstance(model, Network):
+        return {
+            f"{letter}{number}": part.data.astype(np.intp)
+            for number, layer in enumerate(model.layers(lift(every)), 1)
+            for letter, part in zip("Wb", layer, strict=True)
+        }
+    if isinstance(model, Linear) and model.size > 1:
+        return {"w": every[:-1], "b": np.array(every[-1])}
+    return {name: np.array(position) for position, name in enumerate(names)}
 
 
 def kind_of(text: str) -> str:

@@ -14,7 +14,7 @@ from gdstudio.autograd.backward import backpropagate, in_order
 from gdstudio.autograd.tensor import lift
 from gdstudio.diagnosis.inside.maths import ATOM, Piece, combine, numeral, plain, word
 from gdstudio.problems.fitting import FitObjective
-from gdstudio.problems.models import Linear, Network
+from gdstudio.problems.models import Network, groups_of
 from gdstudio.problems.objective import Batch, Objective
 
 _MOST_OPERATIONS = 14  # beyond this, several share a node
@@ -65,10 +65,13 @@ class _Outliner:
     """Goes through the graph in order. A node is kept, or folded into the formulas of its users."""
 
     def __init__(self, objective: Objective, point: Array, batch: Batch, seed: float) -> None:
-        self.objective, self.theta, self.groups = objective, Tensor(point), _groups(objective)
+        model = objective.model if isinstance(objective, FitObjective) else None
+        self.objective, self.theta = objective, Tensor(point)
+        self.layered, self.groups = isinstance(model, Network), groups_of(model, objective.names)
+        if len(self.groups) > _MOST_PARAMETERS and not self.layered:
+            self.groups = {"θ": np.arange(len(point))}
         order, self.names, self.total = _forward(objective, self.theta, [lift(p) for p in batch])
         self.slopes = {n: slope.data for n, slope in backpropagate(order, lift(seed), [self.theta])}
-        self.layered = isinstance(objective, FitObjective) and isinstance(objective.model, Network)
         # How many operations earn a node without a name. A network shows only its named ones.
         work = sum(_operation(node) not in _PLUMBING for node in self.slopes)
         self.grain = len(order) if self.layered else math.ceil(work / _MOST_OPERATIONS)
@@ -150,23 +153,6 @@ class _Outliner:
         return place
 
 
-def _groups(objective: Objective) -> dict[str, Indices]:
-    """The parameters that are shown as one node, by that node's name."""
-    every = np.arange(len(objective.names))
-    model = objective.model if isinstance(objective, FitObjective) else None
-    if isinstance(model, Network):
-        return {
-            f"{letter}{n}": part.data.astype(np.intp)
-            for n, layer in enumerate(model.layers(lift(every)), 1)
-            for letter, part in zip("Wb", layer, strict=True)
-        }
-    if isinstance(model, Linear) and model.size > 1:
-        return {"w": every[:-1], "b": every[-1, ...]}
-    if len(every) > _MOST_PARAMETERS:
-        return {"θ": every}
-    return {name: every[i, ...] for i, name in enumerate(objective.names)}
-
-
 def _forward(
     objective: Objective, theta: Tensor, batch: list[Tensor]
 ) -> tuple[list[Tensor], dict[Tensor, str], _Total | None]:
@@ -181,9 +167,8 @@ def _forward(
         seen.extend([prediction, function.loss.per_row(prediction, y)])
         return seen[1]
 
-    order = in_order(
-        [replace(function, loss=replace(function.loss, per_row=watched))(theta, *batch)]
-    )
+    watching = replace(function, loss=replace(function.loss, per_row=watched))
+    order = in_order([watching(theta, *batch)])
     (prediction, each), (x, y, _) = seen, batch
     names = {x: "x", y: "y", prediction: "logit" if objective.classifies else "prediction"}
     names |= {node: "error" for node in order if _same(node.inputs, (prediction, y))}
