@@ -88,6 +88,8 @@ def test_a_line_through_any_kind_of_array_is_that_of_least_squares(x, y):
         (lambda: gd.fit(KM, MINUTES).run(start=[1, 2]), "names with values"),
         (lambda: gd.fit(KM, MINUTES).run(momentum=0.5), "no setting 'momentum'"),
         (lambda: gd.surface("bowl").run().save("bowl.txt"), "must end in"),
+        (lambda: gd.surface("bowl").run().figure(frame=-1), "frame must be 0 or more"),
+        (lambda: gd.surface("bowl").run().export("a.png", width=3), "no option 'width'"),
         (lambda: gd.surface(3), "formula or a function"),
         (lambda: gd.lesson("none"), "four-rates"),
     ],

@@ -13,6 +13,7 @@ from gdstudio.analysis.optimum import Optimum
 from gdstudio.analysis.verdict import Status
 from gdstudio.arrays import Array
 from gdstudio.diagnosis.findings import Finding, findings_of
+from gdstudio.errors import check_choice, check_range
 from gdstudio.experiment import storage
 from gdstudio.experiment.study import Result, Study
 from gdstudio.experiment.view import View
@@ -95,9 +96,8 @@ class Results:
         from gdstudio.export.options import Options
         from gdstudio.export.sheet import Sheet
 
-        options, scene = Options(name, size, ground=ground), self._scene(frame)
-        page = complete(Sheet(options.grounded(scene), name, options.inches).draw(frame))
-        page.patch.set_visible(ground != "transparent")
+        options = Options(name, size, dpi=96, ground=ground)
+        page = complete(Sheet.of(self._scene(frame), options).draw())
 
         def as_png() -> bytes:
             with house_style():
@@ -119,6 +119,8 @@ class Results:
         from gdstudio.export.options import Options
         from gdstudio.export.writing import export
 
+        for name in options:
+            check_choice(name, Options.__annotations__, "option")
         complete(export(Path(path), self._scene(frame), Options(figure, **options)))
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -134,6 +136,7 @@ class Results:
     def _scene(self, frame: float | None) -> "Scene":
         from gdstudio.figures.scene import Scene
 
+        check_range(frame or 0, 0, 1e15, "frame")
         return Scene(self.study, replace(self.view, playhead=frame, concealed=False))
 
     def _run(self, name: str, result: Result, findings: list[Finding]) -> Run:

@@ -166,10 +166,11 @@ def _fresh(problem: Problem, args: Namespace) -> Setup:
 
 
 def _arguments(allowed: Any = None, /, **options: Any) -> Namespace:
-    """The options as the command line would have read them."""
+    """The options as the command line would have read them. `allowed` is their TypedDict."""
     words = []
     for name, value in options.items():
-        check_choice(name, allowed.__annotations__ if allowed else options, "option")
+        if allowed:
+            check_choice(name, allowed.__annotations__, "option")
         option = name.replace("_", "-")
         if name in ("standardize", "header", "freeze") and value is not None:
             words.append(f"--{option}" if value else f"--no-{option}")

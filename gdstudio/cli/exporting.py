@@ -1,6 +1,6 @@
 """The options that write plots and tables. Plotting is imported only when one is used."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, HelpFormatter, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,28 +16,32 @@ if TYPE_CHECKING:
     from gdstudio.export.options import Options
 
 
+class _Help(HelpFormatter):
+    """Lists the choices from the tables of plotting, which only --help has to wait for."""
+
+    def add_argument(self, action: Action) -> None:
+        from gdstudio.export.options import KINDS, SIZES
+        from gdstudio.export.tables import TABLES
+        from gdstudio.figures.plots import OVERVIEW, PLOTS
+
+        action.help = {
+            "export": f"by its ending: .{' .'.join(KINDS)}",
+            "figure": f"{', '.join([OVERVIEW, *PLOTS])}; for .csv: {', '.join(TABLES)}",
+            "size": ", ".join(SIZES),
+        }.get(action.dest, action.help)
+        super().add_argument(action)
+
+
 def add_exports(parser: ArgumentParser, figure: str = "overview") -> None:
+    parser.formatter_class = _Help
     add = parser.add_argument_group("exports").add_argument
-    add(
-        "--export",
-        metavar="FILE",
-        type=Path,
-        action="append",
-        default=[],
-        help="by its ending: .png .svg .pdf .gif .mp4 .csv .py",
-    )
-    add(
-        "--figure",
-        metavar="NAME",
-        default=figure,
-        help="overview, landscape, 3d, map, loss, gradient, parameters, fit, residuals, holdout or "
-        "spread; for .csv: steps, epochs or data",
-    )
+    add("--export", metavar="FILE", type=Path, action="append", default=[])
+    add("--figure", metavar="NAME", default=figure)
     add("--frame", metavar="N", help="the step or epoch to draw (default: the last)")
     add("--count", choices=("step", "epoch", "evaluation"), help="what the loss plot counts")
     add("--shading", choices=("log", "linear", "relative"), help="the landscape's scale")
     add("--plane", metavar="A,B", help="two parameters to slice along, or: path")
-    add("--size", metavar="NAME", default="", help="slide, page, column or square")
+    add("--size", metavar="NAME", default="")
     add("--dpi", metavar="N", help="pixels to the inch (default: 192; for animations 128)")
     add("--ground", metavar="NAME", default="light", help="light (default), dark or transparent")
     add("--bookmarks", action="store_true", help="a numbered picture for each bookmark")
@@ -47,9 +51,7 @@ def add_exports(parser: ArgumentParser, figure: str = "overview") -> None:
     add("--animate", action="store_true", help="write a .png as numbered frames")
     add("--from", metavar="N", dest="first", default="0", help="the step or epoch to start at")
     add("--to", metavar="N", dest="last", help="the step or epoch to end at (default: the last)")
-    add(
-        "--seconds", metavar="S", default="8", help="the length, at 25 frames a second (default: 8)"
-    )
+    add("--seconds", metavar="S", default="8", help="length, at 25 frames a second (default: 8)")
     add("--pacing", metavar="NAME", default="early", help="early (default) lingers there; or even")
 
 

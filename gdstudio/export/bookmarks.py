@@ -11,7 +11,7 @@ from gdstudio.arrays import Array
 from gdstudio.errors import InputError
 from gdstudio.experiment.experiment import Bookmark
 from gdstudio.export.options import Options
-from gdstudio.export.sheet import Sheet, Slide
+from gdstudio.export.sheet import Slide
 from gdstudio.figures.marks import Axis
 from gdstudio.figures.plots import PLOTS, columns_of
 from gdstudio.figures.scene import Scene
@@ -26,21 +26,16 @@ def deck_of(scene: Scene, options: Options) -> Work[list[Slide]]:
         there = _at(options.grounded(scene), mark)
         if deck and len(scene.study.objective.names) > 2:
             # A slice follows the selected run, unless the scene is given one beforehand.
-            vars(there)["plane"] = _lent(deck[0].scene.plane, there)
+            vars(there)["plane"] = _borrowed(deck[0].scene.plane, there)
         deck.append(Slide(there, columns_of(options.figure, there), mark.text))
         yield
     for columns in zip(*(slide.columns for slide in deck), strict=True):
         for place, same in enumerate(zip(*columns, strict=True)):  # one panel, on every slide
             across, up = [figure.x for figure in same], [figure.y for figure in same]
             for column, figure in zip(columns, same, strict=True):
-                column[place] = replace(
-                    figure, x=_widest(figure.x, across), y=_widest(figure.y, up)
-                )
+                x, y = _widest(figure.x, across), _widest(figure.y, up)
+                column[place] = replace(figure, x=x, y=y)
     return deck
-
-
-def sheet_of(deck: Sequence[Slide], index: int, options: Options) -> Sheet:
-    return Sheet(deck[index].scene, options.figure, options.inches, deck)
 
 
 def _at(scene: Scene, mark: Bookmark) -> Scene:
@@ -58,7 +53,7 @@ def _at(scene: Scene, mark: Bookmark) -> Scene:
 
 
 @np.errstate(all="ignore")
-def _lent(plane: Plane, scene: Scene) -> Plane:
+def _borrowed(plane: Plane, scene: Scene) -> Plane:
     """The same plane, with the share that it holds of this scene's path."""
     if np.array_equal(plane.origin, scene.plane.origin):
         return scene.plane

@@ -12,10 +12,10 @@ from matplotlib.lines import Line2D
 from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
 
-from gdstudio.export.lettering import FONT, LINE, font, plain, width_of, wrapped
-from gdstudio.figures.marks import Entry, Figure, Image, Mark, Playhead, Points, Text, outline_of
+from gdstudio.export.lettering import FONT, font, plain, width_of, wrapped
+from gdstudio.figures.marks import Figure, Image, Mark, Playhead, Points, Text, outline_of
 from gdstudio.figures.palette import Palette
-from gdstudio.figures.placing import AHEAD, Strokes, place, strokes
+from gdstudio.figures.placing import AHEAD, LINE, Strokes, place, strokes
 from gdstudio.figures.viewport import Viewport
 
 
@@ -61,7 +61,7 @@ class Panel:
                     yield from self._strokes(placed, None)
                 case Points():
                     x, y = self.viewport.to_data(placed.x, placed.y)
-                    yield self._own(Line2D(x, y, **_marker(placed, self.point)))
+                    yield self._own(Line2D(x, y, **marker_style(placed, self.point)))
                 case Text():
                     yield from self._text(placed)
                 case Image():
@@ -134,18 +134,7 @@ def letters(
     )
 
 
-def sample(entry: Entry, x: float, y: float, point: float) -> Line2D:
-    """What stands beside an entry's text in a legend."""
-    if entry.symbol:
-        return Line2D(
-            [x + 11], [y], **_marker(Points((), (), entry.colour, 8, entry.symbol), point)
-        )
-    line = Line2D([x, x + 22], [y, y], linewidth=(1.3 if entry.dash else 2.6) * point)
-    line.set(color=entry.colour, dashes=entry.dash)
-    return line
-
-
-def _marker(points: Points, point: float) -> dict[str, Any]:
+def marker_style(points: Points, point: float) -> dict[str, Any]:
     corners, size, marker = outline_of(points.symbol, points.angle), points.size, MarkerStyle("o")
     if corners is not None:
         marker = MarkerStyle(Path(np.vstack([corners, corners[:1]]) * (1, -1), closed=True))

@@ -33,14 +33,11 @@ def playheads_of(scene: Scene, options: Options) -> list[float]:
 
 class Film:
     def __init__(self, scene: Scene, options: Options) -> None:
-        self.options, self.playheads = options, playheads_of(scene, options)
-        self.sheet = Sheet(options.grounded(scene), options.figure, options.inches)
+        self.playheads, self.sheet = playheads_of(scene, options), Sheet.of(scene, options)
 
     def prepare(self) -> Work[None]:
         page, canvas = self.sheet.page, self.sheet.canvas
         yield from self.sheet.survey()
-        page.set_dpi(self.options.resolution)
-        page.patch.set_visible(self.options.ground != "transparent")
         # A backdrop lies behind all else, so a panel with one has nothing that stands still.
         self._restless = [p for p in self.sheet.panels if p.figure.backdrop(self.playheads[0])]
         with house_style():

@@ -13,7 +13,6 @@ from matplotlib.font_manager import FontProperties, findfont, fontManager, get_f
 from matplotlib.textpath import text_to_path
 
 FONT = 13.0  # pixels
-LINE = 17.0  # pixels from one line to the next
 _FAMILY = "DejaVu Sans"  # it comes with matplotlib, so a figure looks the same everywhere
 _STYLE: Any = {
     "font.sans-serif": [_FAMILY, "Verdana"],  # for an SVG's viewer to choose from
@@ -91,4 +90,4 @@ def wrapped(text: str, room: float, most: int = 2, size: float = FONT) -> list[s
         end = text.rfind(" ", fits // 2, fits + 1) + 1 or fits
         lines.append(text[:end].rstrip(" ·"))
         text = text[end:].lstrip(" ·")
-    return lines + [shortened(text, room, size)] * bool(text)
+    return [*lines, shortened(text, room, size)] if text else lines

@@ -16,6 +16,7 @@ PACINGS = ("early", "even")
 FRAME_RATE = 25  # a GIF's delays are whole hundredths of a second
 IMAGES = ("png", "svg", "pdf")
 MOVIES = ("gif", "mp4")
+KINDS = (*IMAGES, *MOVIES, "csv", "py")
 
 Progress = Generator[float | None, None, None]  # yields the share that is done, where it is known
 
@@ -38,6 +39,7 @@ class Options:
         check_choice(self.size or "slide", SIZES, "size")
         check_choice(self.ground, GROUNDS, "ground")
         check_choice(self.pacing, PACINGS, "pacing")
+        check_choice(self.script, ("numpy", "torch"), "kind of script")
         check_range(self.resolution, 30, 1200, "resolution")
         check_range(self.seconds, 0.2, 600, "length in seconds")
         check_range(self.first, 0, 1e15, "animation's start")

@@ -16,7 +16,7 @@ from gdstudio.training.mistakes import MISTAKES
 from gdstudio.training.optimizers import OPTIMIZERS
 from gdstudio.training.schedules import SCHEDULES
 from gdstudio.training.settings import Training
-from gdstudio.training.steppers import Moment, Replayer, Searcher
+from gdstudio.training.steppers import Carry, Replayer, Searcher
 from gdstudio.training.trajectory import Trajectory
 
 _RENAMED = {"steps": "planned_steps", "epoch": "steps_per_epoch"}
@@ -30,18 +30,19 @@ _ENDINGS = {
 class _Leg(NamedTuple):
     """The steps of a run under one set of settings. Only a branch has several."""
 
-    moment: Moment
+    stepper: Replayer | Searcher
+    carry: Carry  # the parameters and the optimizer's state at its beginning
     begin: int
     end: int
 
 
 def legs_of(run: Trajectory) -> list[_Leg]:
-    legs = [_Leg(run.moment(run.branched), run.branched, run.steps)]
+    legs = [_Leg(*run.moment(run.branched), run.branched, run.steps)]
     while end := legs[0].begin:
         stepper, begin = run.moment(end - 1).stepper, 0
         if stepper.training.branch:
             begin = bisect_left(range(end), True, key=lambda s: run.moment(s).stepper is stepper)
-        legs.insert(0, _Leg(run.moment(begin), begin, end))
+        legs.insert(0, _Leg(*run.moment(begin), begin, end))
     return legs
 
 
@@ -56,9 +57,9 @@ class Loops:
     def calls(self, run: Trajectory) -> Iterator[str]:
         """The lines that leave the run's last parameters in `theta`."""
         legs = legs_of(run)
-        training = legs[-1].moment.stepper.training
-        stops = bool(training.tolerance) and len(legs) == 1 and training.needs_rate
-        stops &= training.mistake != "one-by-one"
+        training = legs[-1].stepper.training
+        plain = len(legs) == 1 and training.needs_rate and training.mistake != "one-by-one"
+        stops = plain and bool(training.tolerance)  # whether its loop tests the gradient
         if stops and run.ending == "tolerance":  # the script can find this end by itself
             legs = [legs[0]._replace(end=training.steps)]
         elif run.ending in _ENDINGS:
@@ -76,7 +77,8 @@ class Loops:
         return self.starts[text]
 
     def _call(self, leg: _Leg, theta: str, resumes: bool, stops: bool) -> str:
-        stepper, carry = leg.moment
+        """A function that `resumes` takes and returns the optimizer's state, for the next leg."""
+        stepper, carry = leg.stepper, leg.carry
         training, batches = stepper.training, stepper.batches
         given = {"steps": str(leg.end - leg.begin)}
         if batches.random:
@@ -100,8 +102,7 @@ class Loops:
             values = stepper.values(carry)
             given |= {"first": literal(float(values["t"]))} if values["t"] != 1 else {}
             given |= {n: n for n, fresh in stepper.state.items() if (values[n] != fresh).any()}
-        results = ", ".join(["theta", *stepper.state] if resumes else ["theta"])
-        return wrapped(f"{results} = {name}(", [theta, *_keywords(given)], ")")
+        return wrapped(f"{_results(stepper, resumes)} = {name}(", [theta, *_keywords(given)], ")")
 
     def _function(
         self, stepper: Replayer, given: list[str], batch: list[str], resumes: bool, stops: bool
@@ -126,7 +127,7 @@ class Loops:
             f'"""{_about(training)}."""',
             *(f"{name} = {value}" for name, value in state.items() if not resumes),
             block(f"for t in range({steps}):", loop),
-            "return " + ", ".join(["theta", *state] if resumes else ["theta"]),
+            f"return {_results(stepper, resumes)}",
         ]
         more = _keywords({"first": "1"} | state) if resumes else []
         text = block(wrapped("(", ["theta", *given, *more], "):"), body)
@@ -135,13 +136,17 @@ class Loops:
         return self.functions[text]
 
 
+def _results(stepper: Replayer, resumes: bool) -> str:
+    return ", ".join(["theta", *stepper.state]) if resumes else "theta"
+
+
 def _keywords(given: dict[str, str]) -> list[str]:
     return [f"{name}={value}" for name, value in given.items()]
 
 
 def _batches(leg: _Leg) -> str:
     """The draws of the whole run, less those that earlier legs have used."""
-    batches, seed = leg.moment.stepper.batches, leg.moment.stepper.training.seed
+    batches, seed = leg.stepper.batches, leg.stepper.training.seed
     if batches.noise:
         draws = f"noises({literal(batches.noise)}, seed={seed})"
     else:
@@ -166,7 +171,8 @@ def _rate_name(stepper: Replayer) -> str:
 def _update(stepper: Replayer, library: str) -> Iterator[str]:
     lines = stepper.update.lines
     used = set().union(*(line.formula.names for line in lines))
-    yield from ["before, gradient = theta, g"] * ("before" in used)
+    if "before" in used:
+        yield "before, gradient = theta, g"
     plain = {"t", *stepper.numbers}  # Python's own numbers, on which PyTorch's functions fail
     rate = _rate_name(stepper)
     for target, formula in lines:

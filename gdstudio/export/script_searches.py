@@ -50,32 +50,31 @@ def searching(objective: Objective, used: Collection[str], library: str) -> Iter
         about = "The prediction for each row."
         yield trace.forward("predict", about, trace.prediction) if torch else trace.drift()
         weight = literal(2 * function.loss.factor) + " / len(rows)" * (not function.loss.summed)
-        body = [f"rows = {derivative('jacobian', 'predict', 'drift')}"]
-        body += [f"rows = np.sqrt({weight}) * rows"]
         penalty = np.zeros(len(objective.names))  # its rows also make R square
         penalty[squares.penalized] = np.sqrt(2 * function.l2)
         methods["root(self, theta)"] = [
             '"""R, such that R.T @ R is Gauss and Newton\'s estimate of the Hessian."""',
-            *body,
+            f"rows = {derivative('jacobian', 'predict', 'drift')}",
+            f"rows = np.sqrt({weight}) * rows",
             f"penalty = {vector(penalty, 'np')}",
             'return np.linalg.qr(np.vstack([rows, np.diag(penalty)]), "r")',
         ]
     elif "probe.root" in source:
         methods["root(self, theta)"] = ["return None  # this loss is no sum of squares"]
     if "newton" in used or ("probe.hessian" in source and not squares):
-        yield from [] if torch else [Trace(objective, library).bend()]
+        if not torch:
+            yield Trace(objective, library).bend()
         rows = f"rows = {derivative('hessian', 'loss_of', 'bend')}"
         methods["hessian(self, theta)"] = [rows, "return rows / 2 + rows.T / 2"]
 
     defined = (block(f"\ndef {head}:", body) for head, body in methods.items())
-    yield block(
-        "class Probe:", ['"""What a search may ask about the loss on a batch."""', *defined]
-    )
+    yield block("class Probe:", ['"""What a search may ask about a batch\'s loss."""', *defined])
     yield "Array = np.ndarray\nEPSILON = np.finfo(float).eps\n" + source
     yield _DESCEND.format(result=at)
 
 
 def _source_of(names: Collection[str]) -> str:
+    """These definitions, and those that they mention, in their module's order."""
     try:
         text = inspect.getsource(searches)
     except OSError as error:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gdstudio.errors import InputError, check_choice
+from gdstudio.errors import InputError
 from gdstudio.experiment.study import Study
 from gdstudio.export.script_loss import Trace, batch_names, has_flat_input
 from gdstudio.export.script_runs import Loops, legs_of
@@ -25,7 +25,6 @@ from gdstudio.problems.objective import Objective
 from gdstudio.problems.problem import Fit
 from gdstudio.training.steppers import Searcher
 
-FLAVOURS = ("numpy", "torch")
 MOST_LISTED = 2_000  # numbers of data that are written out as such
 MOST_PACKED = 5_000_000  # numbers of data in all: a script of 53 MB
 
@@ -60,7 +59,6 @@ _IMPORTS = {
 
 def script_of(study: Study, flavour: str) -> str:
     """A program that needs only NumPy, or NumPy and PyTorch, for the runs on show."""
-    check_choice(flavour, FLAVOURS, "kind of script")
     objective, library = study.objective, "np" if flavour == "numpy" else "torch"
     fit = objective if isinstance(objective, FitObjective) else None
     if fit and (size := fit.data.rows.array.size) > MOST_PACKED:
@@ -78,35 +76,33 @@ def script_of(study: Study, flavour: str) -> str:
         starts.insert(0, "# Starts and rates are those of the standardized problem.")
     code = "\n\n\n".join([*functions, "\n\n".join(["\n".join(starts), *runs])])
     data = "\n".join(_data(fit, library)) if fit else ""
+    return _head(study, library, code, data) + f"\n\n\n{code}\n"
 
-    standard = [line for use, line in _IMPORTS.items() if use in code or use in data]
-    setup = ["torch.set_default_dtype(torch.float64)"] * (library == "torch")
-    shown = [study.results[index] for index in study.shown]
-    wild = any(not r.verdict or r.verdict.status == "diverged" for r in shown)
+
+def _head(study: Study, library: str, code: str, data: str) -> str:
+    """What the script is about, the imports and settings that its `code` needs, and its data."""
+    needs, imports, setup = "NumPy", ["import numpy as np"], []
+    if library == "torch":
+        needs, imports = "PyTorch and NumPy", [*imports, "import torch"]
+        setup.append("torch.set_default_dtype(torch.float64)")
+    verdicts = [study.results[index].verdict for index in study.shown]
+    wild = any(not verdict or verdict.status == "diverged" for verdict in verdicts)
     if wild or any(use in code for use in ("Probe", "np.exp", "np.where")):
         setup.append('np.seterr(all="ignore")  # overflow gives inf or nan, with no warning')
-    needs = "NumPy" if library == "np" else "PyTorch and NumPy"
-    head = [
-        f'"""An experiment from Gradient Descent Studio. It needs only {needs}."""',
-        "\n".join(_about(study)),
-        "\n".join(standard),
-        "import numpy as np" + "\nimport torch" * (library == "torch"),
-        "\n".join(setup),
-        data,
-    ]
-    return "\n\n".join(filter(None, head)) + f"\n\n\n{code}\n"
+    title = f'"""An experiment from Gradient Descent Studio. It needs only {needs}."""'
+    standard = [line for use, line in _IMPORTS.items() if use in code or use in data]
+    paragraphs = map("\n".join, ([title], _about(study), standard, imports, setup, [data]))
+    return "\n\n".join(filter(None, paragraphs))
 
 
 def _about(study: Study) -> Iterator[str]:
     problem, objective = study.experiment.problem, study.objective
     yield from filter(None, [comment(study.experiment.title)])
-    if isinstance(problem, Fit) and isinstance(objective, FitObjective):
-        data = objective.data
-        yield comment(
-            f"Predicts {data.target} from {', '.join(data.inputs)}, with the model {problem.model}."
-        )
-    elif not isinstance(problem, Fit):
+    if not isinstance(problem, Fit):
         yield comment(f"Minimizes {problem.formula}.")
+    elif isinstance(objective, FitObjective):
+        target, inputs = objective.data.target, ", ".join(objective.data.inputs)
+        yield comment(f"Predicts {target} from {inputs}, with the model {problem.model}.")
 
 
 def _data(fit: FitObjective, library: str) -> Iterator[str]:
@@ -143,7 +139,8 @@ def _data(fit: FitObjective, library: str) -> Iterator[str]:
 
 def _functions(study: Study, loops: Loops) -> Iterator[str]:
     objective, library = study.objective, loops.library
-    trace, trained = Trace(objective, library), [f"def {n}{t}" for t, n in loops.functions.items()]
+    trace = Trace(objective, library)
+    trained = [f"def {name}{text}" for text, name in loops.functions.items()]
     if library == "torch":
         loss = trace.forward("loss_of", f"The {objective.loss_label} at theta.", trace.loss)
         for name, sign in ("maximum", ">"), ("minimum", "<"):
@@ -153,9 +150,8 @@ def _functions(study: Study, loops: Loops) -> Iterator[str]:
         yield _AUTOGRAD.format("".join(f", {name}" for name in batch_names(objective)))
     else:
         yield trace.loss_and_gradient()
-    steppers = [
-        leg.moment.stepper for i in study.shown for leg in legs_of(study.results[i].trajectory)
-    ]
+    runs = [study.results[index].trajectory for index in study.shown]
+    steppers = [leg.stepper for run in runs for leg in legs_of(run)]
     if any(stepper.batches.random for stepper in steppers):
         noise = f"rng.normal(0, size, {len(objective.names)})"
         noise = f"torch.tensor({noise})" if library == "torch" else noise

@@ -72,11 +72,8 @@ def write_table(path: Path, table: str, study: Study) -> Work[None]:
     yield from write_csv(path, TABLES[table](study), (*study.names, *(classes or ())))
 
 
-def write_csv(
-    path: Path, rows: Iterable[Sequence[object]], names: Sequence[str] = ()
-) -> Work[None]:
+def write_csv(path: Path, rows: Rows, names: Sequence[str] = ()) -> Work[None]:
     """`names` are those that may stand below the first row."""
-    rows = iter(rows)
     header = next(rows)
     # Excel takes a file for UTF-8 only if it starts with a byte-order mark.
     encoding = "utf-8" if "".join(map(str, (*header, *names))).isascii() else "utf-8-sig"

@@ -12,15 +12,14 @@ import msgspec.structs
 
 from gdstudio.errors import InputError, check_choice
 from gdstudio.export.numbered import check_unused, drafting
-from gdstudio.export.options import IMAGES, MOVIES, Options, Progress
+from gdstudio.export.options import IMAGES, KINDS, MOVIES, Options, Progress
 from gdstudio.export.tables import TABLES, write_table
 from gdstudio.export.video import find_ffmpeg, write_video
 from gdstudio.figures.plots import OVERVIEW, PLOTS
 from gdstudio.figures.scene import Scene
 from gdstudio.files import check_writable, replacing
 
-KINDS = (*IMAGES, *MOVIES, "csv", "py")
-MOST_GIF_SECONDS = 30
+_MOST_GIF_SECONDS = 30
 _MOST_PIXELS = {"gif": 2_100_000, "mp4": 8_300_000}  # 1920 × 1080 and 3840 × 2160
 _MOST_STILL_PIXELS = 25_000_000
 
@@ -43,10 +42,6 @@ def check_export(path: Path, options: Options) -> str:
 
 def check_kind(kind: str, options: Options) -> None:
     """Refuse choices that this kind of file cannot hold."""
-    if kind == "py":
-        from gdstudio.export.scripts import FLAVOURS
-
-        check_choice(options.script, FLAVOURS, "kind of script")
     if kind not in (*IMAGES, *MOVIES):
         return
     options = replace(options, animate=options.animate or kind in MOVIES)
@@ -54,8 +49,8 @@ def check_kind(kind: str, options: Options) -> None:
         raise InputError(f"An animation is written as .gif, .mp4 or .png frames, not as .{kind}.")
     if kind in MOVIES and options.ground == "transparent":
         raise InputError(f"A transparent ground needs PNG frames. {kind.upper()} is light or dark.")
-    if kind == "gif" and options.seconds > MOST_GIF_SECONDS:
-        raise InputError(f"A GIF lasts at most {MOST_GIF_SECONDS} seconds. Use MP4 or frames.")
+    if kind == "gif" and options.seconds > _MOST_GIF_SECONDS:
+        raise InputError(f"A GIF lasts at most {_MOST_GIF_SECONDS} seconds. Use MP4 or frames.")
     most = _MOST_PIXELS.get(kind, _MOST_STILL_PIXELS)
     if math.prod(options.pixels) > most:
         dpi = int(math.sqrt(most / math.prod(options.inches)))
@@ -87,19 +82,19 @@ def _single(draft: Path, kind: str, scene: Scene, options: Options) -> Progress:
 
         draft.write_text(script_of(scene.study, options.script), "utf-8")
     else:
-        from gdstudio.export.images import write_image
+        from gdstudio.export.sheet import Sheet
 
-        yield from write_image(draft, kind, scene, options)
+        yield from Sheet.of(scene, options).save(draft, kind)
 
 
 def _bookmarks(path: Path, kind: str, scene: Scene, options: Options) -> Progress:
-    from gdstudio.export.bookmarks import deck_of, sheet_of
-    from gdstudio.export.images import write_sheet
+    from gdstudio.export.bookmarks import deck_of
+    from gdstudio.export.sheet import Sheet
 
     deck = yield from deck_of(scene, options)
     with drafting(path, len(deck)) as drafts:
         for index, draft in enumerate(drafts):
-            yield from write_sheet(draft, kind, sheet_of(deck, index, options), options)
+            yield from Sheet(deck, options, index).save(draft, kind)
             yield (index + 1) / len(deck)
 
 

@@ -1,6 +1,5 @@
 """A real process is killed in the middle of an export."""
 
-import os
 import subprocess
 import sys
 import time
@@ -33,10 +32,10 @@ def test_a_kill_loses_nothing_and_the_next_export_clears_up(
 ):
     (old := tmp_path / name).write_text("old")
     kill_while_writing(old)
-    hidden, *seen = sorted(os.listdir(tmp_path))
+    hidden, *seen = sorted(path.name for path in tmp_path.iterdir())
     assert hidden.endswith(".part") and seen == [name] and old.read_text() == "old"
 
     write(name, rides(), "loss", "column", 40, animate=True, seconds=0.2)
-    assert sorted(os.listdir(tmp_path)) == afterwards
+    assert sorted(path.name for path in tmp_path.iterdir()) == afterwards
     with Image.open(tmp_path / afterwards[0]) as image:
         assert image.size == (140, 128)

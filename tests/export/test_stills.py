@@ -18,7 +18,7 @@ from gdstudio.errors import InputError
 from gdstudio.experiment.experiment import Bookmark
 from gdstudio.experiment.view import View
 from gdstudio.export import lettering
-from gdstudio.export.bookmarks import deck_of, sheet_of
+from gdstudio.export.bookmarks import deck_of
 from gdstudio.export.options import SIZES, Options
 from gdstudio.export.sheet import Sheet, Slide
 from gdstudio.export.writing import export
@@ -37,15 +37,15 @@ def texts(path):
 
 
 def drawn(scene, options):
-    sheet = Sheet(scene, options.figure, options.inches)
-    complete(sheet.draw(scene.view.playhead))
+    sheet = Sheet.of(scene, options)
+    complete(sheet.draw())
     return sheet
 
 
 @pytest.mark.parametrize("size", SIZES)
 def test_long_names_and_twenty_runs_stay_on_the_page_and_off_the_plots(rides, size):
     scene = rides(LONG, ("distance " * 9, "duration " * 9), 20, title="A long title " * 12)
-    sheet = Sheet(scene, "overview", Options(size=size).inches)
+    sheet = Sheet.of(scene, Options(size=size, dpi=96))
     with lettering.house_style():
         sheet.page.add_artist(sheet.caption(None))
         sheet.canvas.draw()
@@ -122,9 +122,8 @@ def test_an_image_is_not_warped_by_a_logarithmic_axis(rides):
     halves = np.array([[[255, 0, 0, 255], [0, 0, 255, 255]]], np.uint8)
     image = marks.Image(halves, ((1, 100), (0, 1)), smooth=False)
     figure = marks.Figure(marks.Axis("", (1, 100), Scale(True)), marks.Axis("", (0, 1)))
-    scene = rides()
-    sheet = Sheet(scene, "map", (4, 3), [Slide(scene, [[replace(figure, marks=[image])]])])
-    complete(sheet.draw(None)).canvas.draw()
+    sheet = Sheet([Slide(rides(), [[replace(figure, marks=[image])]])], Options("map", "column"))
+    complete(sheet.draw()).canvas.draw()
     x, y = sheet.page.axes[0].transData.transform([(9, 0.5), (11, 0.5)]).astype(int).T
     assert np.asarray(sheet.canvas.buffer_rgba())[-y, x].tolist() == halves[0].tolist()
 
@@ -159,7 +158,7 @@ def test_bookmarks_on_different_runs_share_their_axes(rides, figure):
     scene = rides(steps=40, model="poly:2", bookmarks=MARKS, view=View(plane="path"))
     deck = complete(deck_of(scene, options := Options(figure)))
     first, second = (
-        [(a.bbox.bounds, a.get_xlim(), a.get_ylim()) for a in sheet_of(deck, i, options).page.axes]
+        [(a.bbox.bounds, a.get_xlim(), a.get_ylim()) for a in Sheet(deck, options, i).page.axes]
         for i in (0, 1)
     )
     assert first == second
@@ -174,5 +173,5 @@ def test_there_must_be_bookmarks_to_export_them(rides, write):
 
 @pytest.mark.parametrize(("figure", "caption"), [("map", "Rides"), ("loss", "Rides: step 5 of 5")])
 def test_a_caption_names_the_step_only_where_the_plot_depends_on_it(rides, figure, caption):
-    sheet = Sheet(rides(steps=5, title="Rides"), figure, SIZES["page"])
+    sheet = Sheet.of(rides(steps=5, title="Rides"), Options(figure))
     assert sheet.caption(None).get_text() == caption

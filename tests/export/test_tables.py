@@ -28,7 +28,7 @@ def test_the_steps_read_back_with_every_digit(rides, write):
 @given(st.lists(st.tuples(*[st.floats(allow_nan=False, allow_infinity=False)] * 2), min_size=1))
 def test_any_numbers_read_back_exactly(tmp_path_factory, rows):
     path = tmp_path_factory.getbasetemp() / "numbers.csv"
-    complete(write_csv(path, [("m²", "距離"), *rows]))
+    complete(write_csv(path, iter([("m²", "距離"), *rows])))
     table = read_table(path)
     assert [column.name for column in table.columns] == ["m²", "距離"]
     assert list(zip(*(column.numbers for column in table.columns), strict=True)) == rows
@@ -44,7 +44,7 @@ def test_no_name_becomes_a_formula(rides, write):
 
 
 def test_an_overflow_does_not_become_a_formula(tmp_path):
-    complete(write_csv(tmp_path / "a.csv", [("a", "b", "c"), (-np.inf, np.inf, -1e-9)]))
+    complete(write_csv(tmp_path / "a.csv", iter([("a", "b", "c"), (-np.inf, np.inf, -1e-9)])))
     assert cells(tmp_path / "a.csv")[1] == ["'-inf", "inf", "-1e-09"]
 
 

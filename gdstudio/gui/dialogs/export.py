@@ -1,6 +1,7 @@
 """Choosing what to export, with a preview of the file that will be written."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ _STILLS = {"png": "PNG picture", "svg": "SVG drawing", "pdf": "PDF drawing"}
 _FILMS = {"gif": "GIF", "mp4": "MP4 video", "png": "Numbered PNG frames"}
 _PACINGS = {"early": "Linger on the early steps", "even": "Even"}
 _LIBRARIES = {"numpy": "NumPy", "torch": "PyTorch"}
+_OWN = ("what", "series", "kind")  # choices that Options does not hold; each narrows the next
 
 
 class ExportDialog(QDialog):
@@ -57,15 +59,8 @@ class ExportDialog(QDialog):
 
     def _rows(self, form: Form) -> None:
         def choice(title: str, tip: str, name: str, when: When) -> None:
-            def get() -> str:
-                return str(
-                    {**vars(self.options), **self._chosen(), "size": self.options.page}[name]
-                )
-
-            def put(key: str) -> None:
-                self._set(**{name: key})
-
-            form.choice(title, tip, lambda: self._offered(name), get, put, when)
+            offered, chosen = partial(self._offered, name), partial(self._chosen, name)
+            form.choice(title, tip, offered, chosen, lambda key: self._set(**{name: key}), when)
 
         def amount(title: str, tip: str, name: str, what: str, blank: str = "") -> None:
             def get() -> str:
@@ -82,12 +77,7 @@ class ExportDialog(QDialog):
 
         choice("What", "The plot, table or script to export", "what", always)
         choice("Library", "What the script computes with", "script", lambda: self.what == "script")
-        choice(
-            "Show",
-            "One picture, or many",
-            "series",
-            lambda: self._offered("series").keys() - {"still"},
-        )
+        choice("Show", "One picture, or many", "series", lambda: len(self._offered("series")) > 1)
         choice("Format", "The kind of file", "kind", drawn)
         amount("From", "The step or epoch to start at", "first", "animation's start")
         amount("To", "The step or epoch to end at", "last", "animation's end", "the end")
@@ -126,8 +116,10 @@ class ExportDialog(QDialog):
             self.accept()
             self.session.when_settled(start)
 
-    def _chosen(self) -> dict[str, str]:
-        return {"what": self.what, "series": self.series, "kind": self.kind}
+    def _chosen(self, name: str) -> str:
+        if name == "size":
+            return self.options.page
+        return str(getattr(self if name in _OWN else self.options, name))
 
     def _offered(self, name: str) -> dict[str, str]:
         """The titles of a row's choices. While a question is open, none shows what lies ahead."""
@@ -158,14 +150,15 @@ class ExportDialog(QDialog):
             said = f"{options.frames:,} frames, by {session.view.unit}."
         elif options.bookmarks:
             said = f"{counted(len(session.experiment.bookmarks), 'numbered picture')}, same axes."
-        return said + " {} × {} pixels.".format(*options.pixels) * (self.kind not in ("svg", "pdf"))
+        width, height = options.pixels
+        return said if self.kind in ("svg", "pdf") else f"{said} {width} × {height} pixels."
 
     def _set(self, **changes: Any) -> None:
         """Apply a choice. Those that it leaves without sense go back to the first on offer."""
         if changes.get("series", self.series) != self.series:
             self.kind = "gif" if changes["series"] == "animate" else self.kind
-        for name, old in self._chosen().items():
-            key, offered = changes.pop(name, old), self._offered(name)
+        for name in _OWN:
+            key, offered = changes.pop(name, self._chosen(name)), self._offered(name)
             setattr(self, name, key if key in offered else next(iter(offered)))
         if self.options.ground not in self._offered("ground"):
             changes["ground"] = "light"

@@ -22,10 +22,15 @@ _SIZE = (620, 420)
 
 
 def picture(scene: Scene, options: Options) -> Work[bytes]:
-    from gdstudio.export.images import write_image  # matplotlib is slow to import
+    """A PNG of the playhead's frame, or of the first bookmark."""
+    from gdstudio.export.bookmarks import deck_of  # matplotlib is slow to import
+    from gdstudio.export.sheet import Sheet
 
-    file = io.BytesIO()
-    yield from write_image(file, "png", scene, options)
+    if options.bookmarks:
+        sheet = Sheet((yield from deck_of(scene, options)), options)
+    else:
+        sheet = Sheet.of(scene, options)
+    yield from sheet.save(file := io.BytesIO(), "png")
     return file.getvalue()
 
 
@@ -36,16 +41,8 @@ def _preview(scene: Scene, what: str, options: Options) -> Work[bytes | str]:
     if what == "script":
         from gdstudio.export.scripts import script_of
 
-        return "\n".join(
-            line[:120] for line in script_of(scene.study, options.script).split("\n")[:30]
-        )
-    if options.bookmarks:
-        from gdstudio.export.bookmarks import deck_of, sheet_of
-        from gdstudio.export.images import write_sheet
-
-        deck, file = (yield from deck_of(scene, options)), io.BytesIO()
-        yield from write_sheet(file, "png", sheet_of(deck, 0, options), options)
-        return file.getvalue()
+        lines = script_of(scene.study, options.script).split("\n")
+        return "\n".join(line[:120] for line in lines[:30])
     if options.animate:
         from gdstudio.export.film import playheads_of
 
