@@ -91,7 +91,7 @@ def bfgs(
             inverse = inverse + half + half.T
     if inverse is not None:
         step = -inverse @ gradient
-        if share := _lowest_along(probe, theta, loss, gradient, step, hurry=True):
+        if share := _past_the_bend(probe, theta, loss, gradient, step):
             return theta + share * step, Previous(theta, gradient, inverse)
     return line_search(probe, theta, loss, gradient, None)[0], Previous(theta, gradient, None)
 
@@ -176,15 +176,30 @@ def _backtrack(
     return 0.0, loss
 
 
-def _lowest_along(
-    probe: Probe, theta: Array, loss: float, gradient: Array, step: Array, hurry: bool = False
-) -> float:
-    """The power of two times a step that lowers the loss most, or 0 if none does.
+def _past_the_bend(probe: Probe, theta: Array, loss: float, gradient: Array, step: Array) -> float:
+    """A share of a step that delivers enough, and ends on a slope at most half as steep, or 0.
 
-    In a hurry, a step that delivers about half of its promise, as at a bowl's bottom, will do.
+    These are Wolfe's weak conditions. They take a step across a kink, which BFGS then learns.
     """
+    short, share, long, slope = 0.0, 1.0, math.inf, float(gradient @ step)
+    for _ in range(_TRIES):
+        if not -share * slope > EPSILON * abs(loss):
+            break
+        reached, there = probe.slope(theta + share * step)
+        if not reached < loss + _ENOUGH * share * slope:
+            long = share
+        elif there @ step < slope / 2:
+            short = share
+        else:
+            return share
+        share = 2 * short if long == math.inf else (short + long) / 2
+    return short
+
+
+def _lowest_along(probe: Probe, theta: Array, loss: float, gradient: Array, step: Array) -> float:
+    """The power of two times a step that lowers the loss most, or 0 if none does."""
     share, lowest = _backtrack(probe, theta, loss, gradient, step)
-    if not share or (hurry and 0.2 < (lowest - loss) / (share * (gradient @ step)) < 0.8):
+    if not share:
         return share
     for factor in (2, 0.5) if share == 1 else (0.5,):
         before = share

@@ -201,13 +201,13 @@ def bad_start(study, bad, good):
 
 def overfitting(study, run):
     held = run.held_out_loss
-    yield "lowest at step 19", held.argmin() == 19
+    yield "lowest at step 11", held.argmin() == 11
     yield "more than 20 times higher", held[-1] > 20 * held.min()
     yield (
         "an L2 penalty of 0.001",
         varied(study, l2=0.001).results[0].trajectory.held_out_loss[-1] < held[-1] / 5,
     )
-    yield "threads every point", run.loss[min(45, run.steps)] < 1e-6
+    yield "threads every point", run.loss[min(42, run.steps)] < 1e-6
 
 
 def network(study, adam, plain):
