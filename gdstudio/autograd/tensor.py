@@ -274,11 +274,12 @@ def lift(value: Operand) -> Tensor:
 def apply(name: str, *operands: Operand, options: tuple[Any, ...] = ()) -> Tensor:
     """Compute one operation, and record it as a node of the graph."""
     operation = OPERATIONS[name]
-    inputs, arrays, constant = tuple(map(lift, operands)), [], True
+    inputs, arrays, constant, kind = tuple(map(lift, operands)), [], True, Tensor
     for source in inputs:
         arrays.append(source._data)
         constant = constant and source.constant
-    node = Tensor.__new__(Tensor)  # skips the copy that protects a caller's own array
+        kind = kind if type(source) is Tensor else type(source)  # a subclass passes on, as in NumPy
+    node = kind.__new__(kind)  # skips the copy that protects a caller's own array
     node._data = np.asarray(operation.on_arrays(*arrays, *options))
     node._grad, node._read, node.constant = None, arrays, constant
     node.operation, node.inputs, node.options = operation, inputs, options

@@ -6,18 +6,14 @@ than through the engine's operations, is refused.
 
 import inspect
 import math
-import sys
 from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from types import FrameType
 from typing import Any, NoReturn
 
 import numpy as np
 
 from gdstudio.autograd import Tensor
 from gdstudio.autograd.backward import in_order
-from gdstudio.autograd.tensor import apply
 from gdstudio.errors import InputError
 from gdstudio.notation import exact
 from gdstudio.problems.formula import CONSTANTS, FUNCTIONS
@@ -44,7 +40,7 @@ class _Peeked(BaseException):
 
 
 class _Unknown(Tensor):
-    """A Tensor whose value only the engine may see."""
+    """A Tensor whose value only the engine may see. So is whatever is computed from it."""
 
     __slots__ = ()
 
@@ -105,17 +101,17 @@ def _trace(
         marked = [_Text(f"{name}@{row}@") for row in range(rows)]
         own = np.array(marked if name in columns else _Text(name))
         texts[_Unknown(np.ones(own.shape))] = own
-    with ThreadPoolExecutor(1) as thread:  # a thread of its own spares the caller's profiler
-        result = thread.submit(_watched, function, list(texts)).result()
-    if not isinstance(result, Tensor) or result.data.size != (rows if columns else 1):
+    result = _call(function, list(texts))
+    if not isinstance(result, Tensor) or result.size != (rows if columns else 1):
         raise InputError(
             "The function must return a Tensor, computed from its arguments: "
             + ("a prediction for each row." if columns else "a single number.")
         )
     for node in in_order([result]):
+        if node in texts:
+            continue
         if node.constant or not node.operation:
-            numbers = np.frompyfunc(_number, 1, 1)
-            texts[node] = texts[node] if node in texts else np.array(numbers(node.data))
+            texts[node] = np.array(np.frompyfunc(_number, 1, 1)(node.data))
             continue
         name, given = node.operation.name, [texts[x] for x in node.inputs]
         each = np.frompyfunc(lambda *parts, name=name: _write(name, *parts), len(given), 1)
@@ -125,15 +121,10 @@ def _trace(
     return [part.text.replace(f"@{row}@", "") for row, part in enumerate(texts[result].flat)]
 
 
-def _watched(function: Callable[..., Any], arguments: list[Tensor]) -> Any:
-    def mark(frame: FrameType, event: str, node: Any) -> None:
-        if event == "return" and frame.f_code is apply.__code__ and node is not None:
-            node.__class__ = _Unknown if _Unknown in map(type, node.inputs) else Tensor
-
-    sys.setprofile(mark)  # whatever is computed from an unknown is unknown too
+def _call(function: Callable[..., Any], arguments: list[Tensor]) -> Any:
     try:
         with np.errstate(all="ignore"):
-            result = function(*arguments)
+            return function(*arguments)
     except _Peeked:
         raise InputError(
             "The function looks at a Tensor's value, as do if, ==, max(), float(), math.exp(), "
@@ -144,11 +135,6 @@ def _watched(function: Callable[..., Any], arguments: list[Tensor]) -> Any:
         raise InputError(
             f"The function fails on Tensors, each of which is one parameter or column: {error}"
         ) from error
-    finally:
-        sys.setprofile(None)
-    for node in in_order([result]) if isinstance(result, Tensor) else ():
-        node.__class__ = Tensor
-    return result
 
 
 def _number(value: float) -> _Text:
