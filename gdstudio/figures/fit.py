@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gdstudio.arrays import Array
+from gdstudio.arrays import Array, grid
 from gdstudio.experiment.view import Box
 from gdstudio.figures.marks import (
     DASHED,
@@ -18,7 +18,7 @@ from gdstudio.figures.marks import (
     Points,
     Rule,
 )
-from gdstudio.figures.relief import contours, grid, shaded
+from gdstudio.figures.relief import contours, shaded
 from gdstudio.figures.scatter import box_of, dots, fitted, prediction, some_rows, true_function
 from gdstudio.figures.scene import Scene, told_apart
 from gdstudio.notation import number

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 from gdstudio.analysis.section import Section
 from gdstudio.arrays import Array
-from gdstudio.arrays import grid as grid
 from gdstudio.experiment.view import Shading
 from gdstudio.figures.levels import levels_of
 from gdstudio.figures.marks import Arrows, Image, Line, Mark, Text

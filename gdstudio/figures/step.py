@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from gdstudio.arrays import Array
+from gdstudio.arrays import Array, grid
 from gdstudio.diagnosis.inside.step import Phase, Step
 from gdstudio.figures.extent import extent, span
 from gdstudio.figures.marks import DASHED, DOTTED, Arrows, Line, Mark, Text
-from gdstudio.figures.relief import contours, grid
+from gdstudio.figures.relief import contours
 from gdstudio.figures.scale import roundest
 from gdstudio.figures.scene import Scene
 from gdstudio.notation import number

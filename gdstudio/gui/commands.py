@@ -80,7 +80,7 @@ def rescale(session: Session, **changes: object) -> None:
 
 def copy_plot(status: Status, name: str) -> None:
     from gdstudio.export.options import Options
-    from gdstudio.gui.dialogs.export import picture
+    from gdstudio.gui.dialogs.export_preview import picture
 
     def done(png: bytes) -> None:
         QApplication.clipboard().setImage(QImage.fromData(png))

@@ -1,24 +1,34 @@
 """Time gdstudio beside its peers: python tests/benchmarks/run.py [GROUP]...
 
-Each group is a module here whose `rows()` gives (work, our seconds, {peer: seconds}). It runs in a
-process of its own, so that one peer's threads and caches do not disturb the next group.
+Each group is a module here whose `rows()` gives (work, our seconds, {peer: seconds}), or whose
+`table()` gives lines. It runs in a process of its own, so that one peer's threads and caches do not
+disturb the next group.
 """
 
 import importlib
 import subprocess
 import sys
 
-from gdstudio.notation import number
+from timing import milliseconds
 
-GROUPS = ("training", "landscapes", "maps", "animation", "tables", "startup", "window", "growth")
-
-
-def milliseconds(seconds):
-    return f"{number(1e3 * seconds, 3)} ms"
+GROUPS = (
+    "training",
+    "landscapes",
+    "maps",
+    "animation",
+    "tables",
+    "startup",
+    "window",
+    "growth",
+    "features",
+)
 
 
 def show(group):
-    for work, ours, peers in importlib.import_module(group).rows():
+    module = importlib.import_module(group)
+    for line in getattr(module, "table", list)():
+        print(line, flush=True)
+    for work, ours, peers in getattr(module, "rows", list)():
         beside = (
             f"{peer} {milliseconds(time)} ({time / ours:.3g}×)" for peer, time in peers.items()
         )

@@ -20,7 +20,7 @@ from gdstudio.gui.launch import application
 app = application()
 from gdstudio.gui.window import MainWindow
 window = MainWindow(); window.show()
-while not window.plots.pages["landscape"].canvas.surveyed:
+while not window.plots.pages["landscape"].canvas.relief:
     app.processEvents()
 window.grab(); os._exit(0)
 """

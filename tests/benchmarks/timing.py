@@ -3,9 +3,14 @@ import time
 import numpy as np
 
 from gdstudio.data.dataset import Dataset, Values
+from gdstudio.notation import number
 from gdstudio.problems.objective import traced
 from gdstudio.problems.preparation import objective_of
 from gdstudio.training.rules import read_lines
+
+
+def milliseconds(seconds):
+    return f"{number(1e3 * seconds, 3)} ms"
 
 
 def best(work, repeats=5):

@@ -13,14 +13,12 @@ from gdstudio.export.tables import TABLES
 from gdstudio.export.writing import check_export, check_kind, export
 from gdstudio.figures.plots import OVERVIEW, PLOTS, available
 from gdstudio.figures.scene import Scene
-from gdstudio.gui.dialogs.export_preview import Preview, picture
+from gdstudio.gui.dialogs.export_preview import Preview
 from gdstudio.gui.dialogs.messages import choose_file
 from gdstudio.gui.docks.form import Form, When, always
 from gdstudio.gui.status import Status
 from gdstudio.gui.widgets import button, row
 from gdstudio.notation import counted, exact, read_number, read_whole
-
-__all__ = ["ExportDialog", "picture"]
 
 _TEXTS = {
     "steps": "Table of every step",

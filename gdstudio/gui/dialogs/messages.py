@@ -7,7 +7,7 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 Button = QMessageBox.StandardButton
-TABLES = "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xls *.ods);;All files (*)"
+TABLES = "Tables (*.csv *.tsv *.txt *.dat *.xlsx *.xlsb *.xls *.ods);;All files (*)"
 
 
 def message_box(parent: QWidget | None, text: str, icon: QMessageBox.Icon) -> QMessageBox:

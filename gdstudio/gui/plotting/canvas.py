@@ -88,7 +88,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.overlays: dict[str, Sequence[Mark]] = {}
         self.layers: Layers | None = None
         self._palette: Palette | None = None
-        self._relief: Sequence[Mark] = ()
+        self.relief: Sequence[Mark] = ()
         self._surveyed: tuple[object, Viewport | None] = (None, None)
         self._cursor: QPointF | None = None
         self._labels: dict[str, str] = {}
@@ -115,11 +115,6 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
                 self.plot.getAxis(side).setStyle(tickLength=4, hideOverlappingLabels=False)
         self._fit()
 
-    @property
-    def surveyed(self) -> bool:
-        """Whether the figure's field has been drawn at all."""
-        return bool(self._relief)
-
     def seek(self, playhead: Playhead) -> None:
         self.playhead = playhead
         self.box.update()
@@ -141,7 +136,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         figure, palette = self.figure, self._palette
         if not (figure and self.layers and palette):
             return
-        self.layers.paint(painter, figure, self._relief, self.playhead)
+        self.layers.paint(painter, figure, self.relief, self.playhead)
         for marks in self.overlays.values():
             self.layers.paint_marks(painter, marks)
         if self._cursor is not None and figure.readout:
@@ -215,7 +210,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             or not last
             or (last.x.label, last.y.label) != (viewport.x.label, viewport.y.label)
         ):
-            self._relief = ()  # an old relief stands in only while its axes mean the same
+            self.relief = ()  # an old relief stands in only while its axes mean the same
             self.worker.cancel(self.name)
         self._surveyed = wanted
         if field:
@@ -223,7 +218,7 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
             self.worker.submit(self.name, job)
 
     def _show_relief(self, relief: Sequence[Mark]) -> None:
-        self._relief = relief
+        self.relief = relief
         self.box.update()
 
     def _announce_range(self) -> None:
