@@ -4,7 +4,16 @@ import html
 from collections.abc import Callable
 
 from PySide6.QtCore import QPointF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import (
+    QAction,
+    QColor,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -12,6 +21,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QPushButton,
+    QScrollArea,
     QSlider,
     QVBoxLayout,
     QWidget,
@@ -20,9 +30,29 @@ from PySide6.QtWidgets import (
 from gdstudio.gui.plotting.painting import pen
 
 
+def as_tip(text: str) -> str:
+    return f"<qt>{html.escape(text)}</qt>"  # as rich text it wraps; escaped it is inert
+
+
 def described(widget: QWidget, name: str, tip: str) -> None:
     widget.setAccessibleName(name)
-    widget.setToolTip(f"<qt>{html.escape(tip)}</qt>")  # as rich text it wraps; escaped it is inert
+    widget.setToolTip(as_tip(tip))
+
+
+def keys_of(action: QAction) -> str:
+    """Its shortcuts, as this system writes them."""
+    native = QKeySequence.SequenceFormat.NativeText
+    return " or ".join(keys.toString(native) for keys in action.shortcuts() if not keys.isEmpty())
+
+
+def tip_of(action: QAction) -> str:
+    keys = keys_of(action)
+    return f"{action.iconText()} ({keys})" if keys else action.iconText()
+
+
+def literal(text: str) -> str:
+    """For a button, menu or title, where Qt would take an ampersand to mark a shortcut."""
+    return text.replace("&", "&&")
 
 
 def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
@@ -32,7 +62,7 @@ def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
 
 
 def button(text: str, tip: str, press: Callable[[], object], role: str = "") -> QPushButton:
-    made = QPushButton(text.replace("&", "&&"), autoDefault=True)  # so that Enter presses it
+    made = QPushButton(literal(text), autoDefault=True)  # so that Enter presses it
     made.setProperty("role", role)
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     described(made, text, tip)
@@ -68,6 +98,16 @@ def set_role(widget: QWidget, name: str, value: object) -> None:
         widget.setProperty(name, value)
         widget.style().unpolish(widget)
         widget.style().polish(widget)
+
+
+class Scroller(QScrollArea):
+    """It scrolls only up and down, and leaves the focus to what it holds."""
+
+    def __init__(self, inner: QWidget) -> None:
+        super().__init__(widgetResizable=True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setWidget(inner)
 
 
 class Choice(QComboBox):
@@ -111,7 +151,8 @@ class Slider(QSlider):
     """It jumps to where it is pressed, counts from 0 to 1, and can carry a mark."""
 
     slid = Signal(float)
-    _INSET = 8
+    _INSET = 8  # pixels at each end, for the knob
+    _MARK = QColor("#e0641a")
 
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Horizontal)
@@ -159,7 +200,8 @@ class Slider(QSlider):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, y = self.palette(), self.height() / 2
-        at, accent = QPointF(self.x_of(self.value() / self.maximum()), y), colours.link().color()
+        accent = colours.link().color()
+        at = QPointF(self.x_of(self.value() / self.maximum()), y)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for colour, end in (colours.mid().color(), QPointF(self.x_of(1), y)), (accent, at):
@@ -169,9 +211,7 @@ class Slider(QSlider):
             painter.setBrush(accent if self.hasFocus() else colours.base().color())
             painter.drawEllipse(at, 6, 6)
             if self.mark is not None and 0 <= self.mark <= 1:
-                painter.fillRect(
-                    round(self.x_of(self.mark)) - 1, 0, 2, self.height(), QColor("#e0641a")
-                )
+                painter.fillRect(round(self.x_of(self.mark)) - 1, 0, 2, self.height(), self._MARK)
 
     def _keyed(self) -> None:
         self.slid.emit(self.sliderPosition() / self.maximum())

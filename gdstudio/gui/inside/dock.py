@@ -42,9 +42,11 @@ class StepDock(QDockWidget):
         self.setObjectName("Inside this step")
         self.session, self.phase = session, Phase.FORWARD
         self.frame: _Frame | None = None
-        self._parameter, self._busy = "", False
+        self._parameter = ""  # the one that the rule is worked out for
         self._asked: tuple[Scene, int, int] | None = None
-        self._entering = self._behind = False
+        self._busy = False  # the worker has a step
+        self._entering = False  # a phase was chosen, and has yet to be shown
+        self._behind = False  # the panel shows an older frame than the arrows do
         self._rest = QTimer(self, singleShot=True, interval=60)
         self._rest.timeout.connect(self._catch_up)
         session.changed.connect(self._ask)
@@ -115,10 +117,8 @@ class StepDock(QDockWidget):
         scene = self.session.scene
         if self._busy or not (scene and self.isVisible()):
             return
-        run, names = (
-            scene.study.results[scene.selected.index].trajectory,
-            scene.study.objective.names,
-        )
+        run = scene.study.results[scene.selected.index].trajectory
+        names = scene.study.objective.names
         chosen = names.index(self._parameter) if self._parameter in names else 0
         wanted = scene, run.step_at(self.session.view.playhead, scene.view.unit), chosen
         if wanted != self._asked:
@@ -127,9 +127,10 @@ class StepDock(QDockWidget):
             self.session.worker.submit("inside", job)
 
     def _take(self, frame: _Frame) -> None:
-        old, self.frame, self._busy = self.frame, frame, False
+        other_step = self.frame is not None and self.frame.step.number != frame.step.number
+        self.frame, self._busy = frame, False
         # Nobody reads numbers at the rate of playback, so they rest while the arrows go on.
-        self._behind = self._rest.isActive() and bool(old and old.step.number != frame.step.number)
+        self._behind = self._rest.isActive() and other_step
         if self._entering or not self._behind:
             self._display()
         self._mark()
@@ -146,7 +147,8 @@ class StepDock(QDockWidget):
     def _display(self) -> None:
         if not self.frame:
             return
-        (scene, step, _), self._behind = self.frame, False
+        scene, step, _ = self.frame
+        self._behind = False
         self._rest.start()
         self.panel.display(step, self.phase, scene.selected.name, scene.view.concealed)
         if self._entering:
@@ -158,9 +160,8 @@ class StepDock(QDockWidget):
     def _mark(self) -> None:
         if not self.frame:
             return
-        (_, step, marks), now = self.frame, self.session.scene
-        current = now and now.study.objective is step.objective
-        reached = [
-            mark for phase in marks if current and phase <= self.phase for mark in marks[phase]
-        ]
+        _, step, marks = self.frame
+        scene, reached = self.session.scene, []
+        if scene and scene.study.objective is step.objective:
+            reached = [mark for phase in marks if phase <= self.phase for mark in marks[phase]]
         self.session.overlaid.emit("inside", "landscape", reached)

@@ -3,14 +3,14 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtGui import QFontDatabase, QResizeEvent
+from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QSizePolicy, QWidget
 
 from gdstudio.diagnosis.inside import words
 from gdstudio.diagnosis.inside.step import Phase, Step
 from gdstudio.gui.inside.graph import GraphView
 from gdstudio.gui.inside.rule import RuleView
-from gdstudio.gui.widgets import Choice, button, column, described, label, row
+from gdstudio.gui.widgets import Choice, Scroller, button, column, described, label, row
 from gdstudio.training.optimizers import OPTIMIZERS
 
 _TIPS = {
@@ -25,6 +25,16 @@ def _card(*parts: QWidget) -> QFrame:
     card = QFrame()
     card.setProperty("role", "card")
     card.setLayout(column(*parts))
+    return card
+
+
+def _code_card(lines: list[QPushButton]) -> QFrame:
+    card = _card(*lines)
+    family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
+    card.setStyleSheet(
+        f"QPushButton {{ font-family: '{family}'; text-align: left; padding: 2px 6px; }}"
+        "QPushButton:!focus { border-color: transparent; }"
+    )
     return card
 
 
@@ -52,29 +62,22 @@ class Panel(QWidget):
             part.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         for line in self.lines:
             line.setCheckable(True)
-        code = _card(*self.lines)
-        family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
-        code.setStyleSheet(
-            f"QPushButton {{ font-family: '{family}'; text-align: left; padding: 2px 6px; }}"
-            "QPushButton:!focus { border-color: transparent; }"
-        )
-
-        body, layout = QWidget(), column(_card(self.graph), _card(self.rule), self.notes, spacing=6)
-        layout.insertLayout(1, row(self.optimizer, None, label("for", "hint"), self.parameter))
-        layout.addStretch(1)
-        body.setLayout(layout)
-        self.scroller = QScrollArea(widgetResizable=True)
-        self.scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.scroller.setWidget(body)
+        self.scroller = self._graph_and_rule()
         self.scroller.verticalScrollBar().rangeChanged.connect(self._keep_rule_in_view)
-        layout = column(
-            self.setting, code, self.caption, self.scroller, stretch=self.scroller, spacing=5
-        )
+        parts = self.setting, _code_card(self.lines), self.caption, self.scroller
+        layout = column(*parts, stretch=self.scroller, spacing=5)
         layout.insertLayout(0, row(self.title, back, on, stretch=self.title))
-        layout.setContentsMargins(2, 2, 8, 4)
+        layout.setContentsMargins(6, 2, 6, 4)
         self.setLayout(layout)
         self._heading, self._code = "", [""] * len(Phase)
+
+    def _graph_and_rule(self) -> QScrollArea:
+        layout = column(_card(self.graph), _card(self.rule), self.notes, spacing=6)
+        layout.insertLayout(1, row(self.optimizer, None, label("for", "hint"), self.parameter))
+        layout.addStretch(1)
+        body = QWidget()
+        body.setLayout(layout)
+        return Scroller(body)
 
     def display(self, step: Step, phase: Phase, run: str, concealed: bool) -> None:
         self._heading = f"Step {step.number:,} → {step.number + 1:,}  ·  {run}"
@@ -93,7 +96,7 @@ class Panel(QWidget):
         self.rule.display(words.equations(step, concealed), phase == Phase.UPDATE)
         self.notes.setText(words.notes(step, phase, concealed))
 
-    def resizeEvent(self, event: object) -> None:
+    def resizeEvent(self, event: QResizeEvent) -> None:
         self._suit_width()
 
     def _suit_width(self) -> None:
