@@ -22,6 +22,9 @@ def main(arguments: list[str] | None = None) -> int:
     if arguments is None:
         gc.set_threshold(100_000)  # importing and training make many objects, and almost no cycles
         atexit.register(gc.freeze)  # nor need they be searched for cycles as the process ends
+        # Our products of matrices are too small to gain from threads. Theirs spin while they wait,
+        # which makes a step several times slower whenever another core is in use.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows would otherwise refuse "∞"
     try:

@@ -191,17 +191,30 @@ def best_rate(
     scores: dict[float, tuple[float, float]] = {}
     best = around
     for powers in (np.arange(-2, 3.1, 0.5), np.arange(-0.375, 0.4, 0.125)):  # coarse, then fine
-        for rate in {_rounded(best * 10**power) for power in powers} - scores.keys():
-            run = yield from _run(objective, training, start, rate)
-            late = float(run.loss[-1 - run.steps // 20 :].max())
-            if run.ending == "overflow":
-                scores[rate] = (np.inf, np.inf)
-            elif optimum and late < (goal := target(objective, optimum.loss, run.loss[0])):
-                scores[rate] = (float(np.flatnonzero(run.loss >= goal).max(initial=0)), late)
-            else:
-                scores[rate] = (np.inf, late if run.ending == "limit" else float(run.loss[-1]))
+        for rate in [_rounded(best * 10**power) for power in sorted(powers, key=abs)]:
+            if rate not in scores:
+                record = min((steps for steps, _ in scores.values()), default=np.inf)
+                descent = Descent(objective, training, start, np.full(len(start), rate))
+                scores[rate] = yield from _score(descent, optimum, record)
         best = min(sorted(scores), key=scores.__getitem__)
     return best
+
+
+def _score(descent: Descent, optimum: Optimum | None, record: float) -> Work[tuple[float, float]]:
+    """The last step that is not within 1%, and the loss near the end. Lower is better."""
+    goal = -np.inf
+    while not descent.ending:
+        descent.advance()
+        run = descent.trajectory
+        if optimum:
+            goal = float(target(descent.objective, optimum.loss, run.loss[0]))
+        if run.ending == "overflow" or (run.steps > record and run.loss[-1] >= goal):
+            return np.inf, np.inf  # it can no longer win
+        yield
+    late = float(run.loss[-1 - run.steps // 20 :].max())
+    if late < goal:
+        return float(np.flatnonzero(run.loss >= goal).max(initial=0)), late
+    return np.inf, late if run.ending == "limit" else float(run.loss[-1])
 
 
 def _run(objective: Objective, training: Training, start: Array, rate: float) -> Work[Trajectory]:

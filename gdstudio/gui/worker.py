@@ -16,6 +16,7 @@ from gdstudio.errors import InputError
 
 _PATIENCE = 0.04  # seconds for which partial results are held back, in case the whole comes soon
 _PAUSE = 0.1  # seconds between partial results
+_HEAD_START = 0.05  # seconds, for each level of priority
 
 
 class Priority(IntEnum):
@@ -40,7 +41,7 @@ class Job:
     refused: Callable[[str], None] = _ignore  # with the message of an InputError
     cancelled: bool = False
     began: float = 0.0
-    spent: float = 0.0
+    turn: float = 0.0  # the job with the earliest goes next
     due: float = 0.0
     latest: Any = None
 
@@ -50,6 +51,9 @@ class Worker(QThread):
 
     The older one still gets a moment to finish. Otherwise a drag that sends edits faster than they
     are computed would show nothing until the hand stops.
+
+    Urgent work gets a head start and the larger share of the time, but no job is starved: neither
+    by a long one, nor by one that keeps being replaced, as a landscape is while a run streams in.
     """
 
     _report = Signal(object)
@@ -60,6 +64,7 @@ class Worker(QThread):
         self._waiting: dict[Hashable, Job] = {}
         self._running: dict[Hashable, Job] = {}
         self._open: dict[Job, Hashable] = {}  # known to the window's thread: not yet reported over
+        self._clock = 0.0  # the latest turn that has been served
         self._stopping = False
         self._free = threading.Event()
         self._free.set()
@@ -133,8 +138,10 @@ class Worker(QThread):
                     self._end(old, _ignore, None)
                 job = self._running[lane] = self._waiting.pop(lane)
                 job.began, job.due = now, now + _PATIENCE
-        # Urgent work goes first, but cannot hold up the rest for long.
-        return min(self._running.items(), key=lambda item: item[1].spent + 0.05 * item[1].priority)
+                job.turn = self._clock - _HEAD_START * (max(Priority) - job.priority)
+        lane, job = min(self._running.items(), key=lambda item: item[1].turn)
+        self._clock = max(self._clock, job.turn)
+        return lane, job
 
     def _advance(self, job: Job) -> bool:
         """Do a few milliseconds of a job, and say whether it is over."""
@@ -153,7 +160,7 @@ class Worker(QThread):
             self._report.emit((job, job.refused, "An unexpected error stopped this work.", False))
             return self._end(job, _raise, error)
         now = time.monotonic()
-        job.spent += now - before
+        job.turn += (now - before) * (1 + 2 * job.priority)
         job.latest = job.latest if value is None else value
         if now >= job.due:
             self._flush(job)

@@ -6,10 +6,9 @@ disturb the next group.
 """
 
 import importlib
+import os
 import subprocess
 import sys
-
-from timing import milliseconds
 
 GROUPS = (
     "training",
@@ -25,6 +24,10 @@ GROUPS = (
 
 
 def show(group):
+    if group in ("window", "features"):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the program itself does
+    from timing import milliseconds
+
     module = importlib.import_module(group)
     for line in getattr(module, "table", list)():
         print(line, flush=True)
