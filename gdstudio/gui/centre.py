@@ -44,11 +44,12 @@ class Centre(QSplitter):
         line, needed = self.fontMetrics().height(), self.runs.needed
         if self not in self._dragged:
             height = sum(self.sizes())
-            lines = 8 if self.width() > 50 * line else 10  # for a finding and its repair
+            lines = 8 if self.width() > 52 * line else 10  # for a finding and its repair
             least = max(lines * line + 4, height // 5)
             lower = max(least, min(needed.height(), int(0.28 * height)))
             self.setSizes([height - lower, lower])
         if self._row not in self._dragged:
             width = sum(self._row.sizes())
-            table = min(max(needed.width(), int(0.62 * width)), max(width - 19 * line, width // 2))
+            most = max(width - 18 * line, width // 2)  # the rest is the least for a finding
+            table = min(max(needed.width(), int(0.62 * width)), most)
             self._row.setSizes([table, width - table])

@@ -26,12 +26,12 @@ def add_run(session: Session) -> None:
     training = Training(
         steps=old.steps, start=old.start, start_ranges=old.start_ranges, start_seed=old.start_seed
     )
-    _append(session, "Add a run", Run(training))
+    append_run(session, "Add a run", Run(training))
 
 
 def duplicate_run(session: Session) -> None:
     run = session.experiment.runs[session.selected]
-    _append(session, "Duplicate a run", replace(run, hidden=False, name=""))
+    append_run(session, "Duplicate a run", replace(run, hidden=False, name=""))
 
 
 def branch_run(session: Session) -> None:
@@ -42,7 +42,7 @@ def branch_run(session: Session) -> None:
         session.said.emit(f"Whatever you change in the new run applies from step {step:,} on.")
 
 
-def _append(session: Session, name: str, run: Run) -> None:
+def append_run(session: Session, name: str, run: Run) -> None:
     session.edit(name, session.experiment.adding(run), select=len(session.experiment.runs))
 
 
@@ -53,10 +53,13 @@ def remove_run(session: Session) -> None:
     session.edit("Remove a run", session.experiment.without(index), select=min(index, count - 2))
 
 
+def set_hidden(session: Session, index: int, hidden: bool) -> None:
+    edited = session.experiment.with_run(index, hidden=hidden)
+    session.edit("Hide a run" if hidden else "Show a run", edited)
+
+
 def toggle_hidden(session: Session) -> None:
-    hidden = session.experiment.runs[session.selected].hidden
-    edited = session.experiment.with_run(session.selected, hidden=not hidden)
-    session.edit("Show a run" if hidden else "Hide a run", edited)
+    set_hidden(session, session.selected, not session.experiment.runs[session.selected].hidden)
 
 
 def select_next(session: Session, by: int) -> None:

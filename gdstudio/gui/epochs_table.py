@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 from gdstudio.arrays import Array
 from gdstudio.experiment.study import Study
 from gdstudio.gui.session import Session
+from gdstudio.gui.widgets import described
 from gdstudio.notation import number
 
 Index = QModelIndex | QPersistentModelIndex
@@ -20,8 +21,10 @@ def has_epochs(study: Study) -> bool:
 
 
 class _Losses(QAbstractTableModel):
-    names: list[str]
-    columns: list[Array]
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(parent)
+        self.names: list[str] = []
+        self.columns: list[Array] = []
 
     def rowCount(self, parent: Index | None = None) -> int:
         return min(max(map(len, self.columns), default=0), _MOST_ROWS)
@@ -49,9 +52,8 @@ class EpochsTable(QTableView):
         super().__init__(showGrid=False)
         self.setTabKeyNavigation(False)
         self.session, self.losses = session, _Losses(self)
-        self.losses.names, self.losses.columns = [], []
         self.setModel(self.losses)
-        self.setAccessibleName("Loss after each epoch")
+        described(self, "Loss after each epoch", "Click a row to go to that epoch")
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
@@ -77,9 +79,8 @@ class EpochsTable(QTableView):
     def _follow(self) -> None:
         if self.session.scene and self.isVisible():
             run = self.session.scene.selected
-            self.selectRow(
-                run.step_at(self.session.view.playhead) // run.trajectory.batches.per_epoch
-            )
+            step = run.step_at(self.session.view.playhead)
+            self.selectRow(step // run.trajectory.batches.per_epoch)
 
     def _seek(self, index: QModelIndex) -> None:
         if self.session.scene:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QToolButton, QWidget
 from gdstudio.gui.epochs_table import has_epochs
 from gdstudio.gui.playback import Playback
 from gdstudio.gui.theme import icon
-from gdstudio.gui.widgets import Choice, Slider, button, described, label, row
+from gdstudio.gui.widgets import Choice, Slider, button, described, label, row, tip_of
 
 
 class Transport(QWidget):
@@ -21,14 +21,12 @@ class Transport(QWidget):
         self.buttons = {name: QToolButton(self) for name in self._STEPS}
         for name, made in self.buttons.items():
             action = actions[name]
-            described(
-                made, action.iconText(), f"{action.iconText()} ({action.shortcut().toString()})"
-            )
+            described(made, action.iconText(), tip_of(action))
             made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             made.setAutoRepeat(name not in ("first", "last"))
             made.setStyleSheet("padding: 3px 5px")
             made.clicked.connect(action.trigger)
-        self.play = button("Play", "Play or pause (Space)", playback.toggle, "primary")
+        self.play = button("Play", tip_of(actions["play"]), playback.toggle, "primary")
         self.play.setMinimumWidth(self.fontMetrics().horizontalAdvance("Pause") + 32)
         self.scrubber = Slider()
         described(self.scrubber, "Playhead", "Drag to any step. Early steps get the most room.")
@@ -46,19 +44,12 @@ class Transport(QWidget):
             "Step through forward, backward and update (Ctrl+I)",
             actions["inside"].trigger,
         )
+        self.inside.setMinimumWidth(50)  # or the docks would be squeezed before it makes way
 
         steps = list(self.buttons.values())
-        self.parts = row(
-            *steps[:3],
-            self.play,
-            *steps[3:],
-            self.scrubber,
-            self.moment,
-            self.speed,
-            self.inside,
-            stretch=self.scrubber,
-        )
-        self.setLayout(self.parts)
+        buttons = *steps[:3], self.play, *steps[3:]
+        rest = self.scrubber, self.moment, self.speed, self.inside
+        self.setLayout(row(*buttons, *rest, stretch=self.scrubber))
         self._ink = ""
         playback.toggled.connect(self._toggled)
         self.session.changed.connect(self._refresh)
@@ -74,16 +65,13 @@ class Transport(QWidget):
         for name in ("epoch-back", "epoch-forward"):
             self.buttons[name].setVisible(has_epochs(scene.study))
         # A fixed width keeps the scrubber from changing size under the hand that drags it.
-        longest = scene.moment(None) + ".000" * (scene.view.unit == "epoch")
+        longest = scene.moment(None) + (".000" if scene.view.unit == "epoch" else "")
         self.moment.setFixedWidth((self.fontMetrics().horizontalAdvance(longest) // 20 + 1) * 20)
         self._follow()
 
     def _follow(self) -> None:
-        scene, timeline, playhead = (
-            self.session.scene,
-            self.session.timeline,
-            self.session.view.playhead,
-        )
+        scene, timeline = self.session.scene, self.session.timeline
+        playhead = self.session.view.playhead
         if scene and timeline:
             self.moment.setText(scene.moment(playhead))
             self.scrubber.display(timeline.to_share(playhead))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QApplication, QSplitter, QWidget
 
 from gdstudio.experiment.study import Study
 from gdstudio.figures.plots import PLOTS
@@ -13,6 +13,7 @@ from gdstudio.gui.plotting.map_page import MapPage
 from gdstudio.gui.plotting.page import PlotPage
 from gdstudio.gui.plotting.slices import SliceBar
 from gdstudio.gui.plotting.solid_page import SolidPage
+from gdstudio.gui.plotting.tabs import Tabs
 from gdstudio.gui.session import Session
 
 _PAGES: dict[str, type[PlotPage]] = {"3d": SolidPage, "map": MapPage}
@@ -22,7 +23,7 @@ class PlotArea(QSplitter):
     def __init__(self, session: Session) -> None:
         super().__init__(childrenCollapsible=False)
         self.session = session
-        self.groups = {home: QTabWidget() for home in ("main", "data", "time")}
+        self.groups = {home: Tabs(f"{home} plots") for home in ("main", "data", "time")}
         self._side = side = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         side.addWidget(self.groups["data"])
         side.addWidget(self.groups["time"])
@@ -31,14 +32,14 @@ class PlotArea(QSplitter):
         self.addWidget(side)
         self.setSizes([5800, 4200])
 
-        self._tabs: list[tuple[QTabWidget, QWidget, Callable[[Study], bool]]] = []
+        self._tabs: list[tuple[Tabs, QWidget, Callable[[Study], bool]]] = []
         self.pages = {name: _PAGES.get(name, PlotPage)(name, session) for name in PLOTS}
         for page in self.pages.values():
-            self.add_tab(page.plot.home, page, page.plot.title, page.plot.applies)
+            self._add_tab(page.plot.home, page, page.plot.title, page.plot.applies)
             if page.plot.home == "time":
                 page.canvas.clicked.connect(self._seek)
         self.epochs = EpochsTable(session)
-        self.add_tab("time", self.epochs, "Epochs", has_epochs)
+        self._add_tab("time", self.epochs, "Epochs", has_epochs)
         self.pages["landscape"].layout_.insertWidget(0, SliceBar(session))
         StartDragging(self.pages["landscape"])
         self.point_editing = PointEditing(self.pages["fit"])
@@ -46,13 +47,11 @@ class PlotArea(QSplitter):
         self.groups["data"].currentChanged.connect(self._make_room)
         session.changed.connect(self._offer)
 
-    def add_tab(
+    def _add_tab(
         self, home: str, page: QWidget, title: str, applies: Callable[[Study], bool]
     ) -> None:
-        group = self.groups[home]
-        group.setAccessibleName(f"{home} plots")
-        group.setTabVisible(group.addTab(page, title), group.count() == 1)
-        self._tabs.append((group, page, applies))
+        self.groups[home].add(page, title)
+        self._tabs.append((self.groups[home], page, applies))
 
     def bring_up(self, name: str) -> None:
         self.groups[PLOTS[name].home].setCurrentWidget(self.pages[name])
@@ -68,11 +67,7 @@ class PlotArea(QSplitter):
         """Show only the tabs that apply, and only the groups that have any."""
         assert self.session.scene
         for group, page, applies in self._tabs:
-            wanted, index = applies(self.session.scene.study), group.indexOf(page)
-            if group.isTabVisible(index) != wanted:
-                if group.currentIndex() == index:  # Qt would turn to its neighbour
-                    group.setCurrentIndex(0)
-                group.setTabVisible(index, wanted)
+            group.offer_tab(group.indexOf(page), applies(self.session.scene.study))
         for group in self.groups.values():
             shown = [i for i in range(group.count()) if group.isTabVisible(i)]
             if shown and (group.isHidden() or group.currentIndex() not in shown):

@@ -74,18 +74,21 @@ class PointEditing(_Gesture):
 
     @property
     def possible(self) -> bool:
+        """Whether the Fit plot shows the rows themselves: a curve, or two classes in a plane."""
         objective = self.session.objective
-        return (
-            isinstance(objective, FitObjective)
-            and len(objective.data.inputs) <= 1 + objective.classifies
-        )
+        if not isinstance(objective, FitObjective):
+            return False
+        return len(objective.data.inputs) <= (2 if objective.classifies else 1)
+
+    @property
+    def _planar(self) -> bool:
+        objective = self.session.objective
+        return isinstance(objective, FitObjective) and len(objective.data.inputs) == 2
 
     def switch(self, on: bool) -> None:
         self.page.canvas.handles_on = on
         if on:
-            objective = self.session.objective
-            planar = isinstance(objective, FitObjective) and len(objective.data.inputs) == 2
-            shift = " With Shift, a new point is of the second class." * planar
+            shift = " With Shift, a new point is of the second class." if self._planar else ""
             self.session.said.emit(self.HELP + shift)
 
     def grab(self, number: int) -> None:
@@ -100,7 +103,7 @@ class PointEditing(_Gesture):
         x, y = rounded_start({"x": x, "y": y}, self.pixel).values()
         objective = self.session.objective
         assert isinstance(objective, FitObjective)
-        if len(objective.data.inputs) == 2:
+        if self._planar:
             return np.array([x, y, label])
         return np.array([x, float(y > 0.5) if objective.classifies else y])
 

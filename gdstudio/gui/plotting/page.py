@@ -25,14 +25,15 @@ class PlotPage(QWidget):
         # The small plots have no titles, and save a line by putting the key beside the axis's name.
         self.strip = Strip(session, below=self.plot.home != "main")
         self.canvases = {panel: Canvas(panel, session.worker) for panel in self.plot.panels}
-        self.layout_ = column(self.strip)
+        self.layout_ = column()
         self.setLayout(self.layout_)
         for panel, canvas in self.canvases.items():
-            self.layout_.insertWidget(self.layout_.count() - self.strip.below, canvas, 1)
+            self.layout_.addWidget(canvas, 1)
             canvas.names_x = not self.strip.below
             canvas.setAccessibleName(f"{self.plot.title} plot")
             canvas.setStatusTip("Drag to pan, scroll to zoom, double-click to fit.")
             canvas.ranged.connect(partial(self.set_range, panel))
+        self.layout_.insertWidget(-1 if self.strip.below else 0, self.strip)
         self.scene: Scene | None = None
         session.changed.connect(self.refresh)
         session.moved.connect(self._follow)
@@ -47,12 +48,8 @@ class PlotPage(QWidget):
 
     def refresh(self) -> None:
         scene = self.session.scene
-        if (
-            scene
-            and scene is not self.scene
-            and self.isVisible()
-            and self.plot.applies(scene.study)
-        ):
+        stale = scene is not self.scene and self.isVisible()
+        if scene and stale and self.plot.applies(scene.study):
             self.scene = scene
             figures = [make(scene) for make in self.plot.panels.values()]
             for canvas, figure in zip(self.canvases.values(), figures, strict=True):
