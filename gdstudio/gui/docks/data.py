@@ -17,18 +17,13 @@ def generator_rows(form: Form, fields: ProblemFields) -> None:
         "True function",
         "What the points follow, such as 2x + 50",
         lambda: fields.problem.data.function,
-        lambda text: fields.set("true function", "data", "truth", function=text),
+        lambda text: fields.set("true function", "data", gesture="truth", function=text),
         live=True,
     )
     fields.interval(curve, "x from, to", "interval", "data")
     fields.number(form, "Count", "count of rows", "How many points there are", "data.count")
-    fields.number(
-        form,
-        "Noise",
-        "noise",
-        "Half the width of uniform noise, or the standard deviation of normal noise",
-        "data.noise",
-    )
+    tip = "Half the width of uniform noise, or the standard deviation of normal noise"
+    fields.number(form, "Noise", "noise", tip, "data.noise")
     more = form.fold("Kind of noise, seed")
     more.choice(
         "Noise is",
@@ -59,21 +54,12 @@ def overfitting_rows(form: Form, fields: ProblemFields, choose_file: Callable[[]
     form.choice(
         "Hold out", "Rows that training never sees, to test the fit on", kinds, kind, choose
     )
-    fields.interval(
-        form, "x from, to", "held-out interval", "holdout", lambda: kind() == "interval"
-    )
+    interval = form.part(lambda: kind() == "interval")
+    fields.interval(interval, "x from, to", "held-out interval", "holdout")
     split = form.part(lambda: kind() == "split")
     fields.number(split, "Share", "held-out share", "Between 0 and 1", "holdout.share")
-    fields.number(
-        split, "Seed", "split's seed", "Another seed holds out other rows", "holdout.seed"
-    )
-    fields.number(
-        form, "L1 penalty", "L1 penalty", "Adds this times the sum of the weights' sizes", "l1"
-    )
-    fields.number(
-        form,
-        "L2 penalty",
-        "L2 penalty",
-        "Adds this times the sum of the weights' squares",
-        "l2",
-    )
+    tip = "Another seed holds out other rows"
+    fields.number(split, "Seed", "split's seed", tip, "holdout.seed")
+    for title, field, summed in ("L1 penalty", "l1", "sizes"), ("L2 penalty", "l2", "squares"):
+        tip = f"Adds this times the sum of the weights' {summed}"
+        fields.number(form, title, title, tip, field)

@@ -1,14 +1,18 @@
 """A form in a dock, kept up with the session."""
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QScrollArea
+from PySide6.QtWidgets import QDockWidget, QMainWindow
 
 from gdstudio.gui.docks.form import Form
 from gdstudio.gui.session import Session
+from gdstudio.gui.widgets import Scroller
 
 
-class _Scroller(QScrollArea):
-    letters = 36
+class _Scroller(Scroller):
+    def __init__(self, form: Form, letters: int) -> None:
+        super().__init__(form)
+        self.letters = letters  # the width that it asks for
+        self.setMinimumWidth(250)
 
     def sizeHint(self) -> QSize:
         return QSize(self.fontMetrics().horizontalAdvance("0") * self.letters, 200)
@@ -19,13 +23,7 @@ class Dock(QDockWidget):
         super().__init__(title)
         self.setObjectName(title)
         self.session, self.form = session, Form(margin=10)
-        scroller = _Scroller(widgetResizable=True)
-        scroller.letters = letters
-        scroller.setMinimumWidth(250)
-        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroller.setWidget(self.form)
-        self.setWidget(scroller)
+        self.setWidget(_Scroller(self.form, letters))
         session.edited.connect(self._edited)
         session.changed.connect(self.refresh)
 
@@ -33,11 +31,8 @@ class Dock(QDockWidget):
     def wanted_height(self) -> int:
         """The height at which nothing needs scrolling."""
         inner = self.form.heightForWidth(self.form.width())
-        return (
-            max(inner, self.form.minimumSizeHint().height())
-            + self.height()
-            - self.widget().height()
-        )
+        title = self.height() - self.widget().height()
+        return title + max(inner, self.form.minimumSizeHint().height())
 
     def refresh(self) -> None:
         self.form.refresh()
@@ -68,14 +63,10 @@ class Stacking(QObject):
         upper, lower = self.upper, self.lower
         both = upper.height() + lower.height()
         needs = (upper.wanted_height + 4, lower.wanted_height, both)
+        stacked = upper.x() == lower.x() and upper.isVisible() and lower.isVisible()
         # While the needs stay the same, so does a division that the user has dragged.
-        if (
-            needs != self._needs
-            and upper.x() == lower.x()
-            and upper.isVisible()
-            and lower.isVisible()
-        ):
-            self._needs, height = needs, min(needs[0], max(both // 2, both - needs[1]))
-            self.window.resizeDocks(
-                [upper, lower], [height, both - height], Qt.Orientation.Vertical
-            )
+        if stacked and needs != self._needs:
+            self._needs = needs
+            above, below, _ = needs
+            top = min(above, max(both // 2, both - below))
+            self.window.resizeDocks([upper, lower], [top, both - top], Qt.Orientation.Vertical)

@@ -30,9 +30,8 @@ def batch_row(form: Form, session: Session) -> None:
 
     def put(text: str) -> None:
         whole = not text or text.lower().startswith("all")
-        session.edit_training(
-            "Change the batch", batch=None if whole else read_whole(text, "batch size")
-        )
+        batch = None if whole else read_whole(text, "batch size")
+        session.edit_training("Change the batch", batch=batch)
 
     tip = "How many rows each step is taken on, or all. They are reshuffled every epoch."
     form.text("Batch", tip, get, put, lambda: session.objective.rows)
@@ -44,9 +43,8 @@ def standardize_row(form: Form, session: Session) -> None:
         return problem if isinstance(problem, Fit) and kind_of(problem.model) != "formula" else None
 
     def put(on: bool) -> None:
-        session.edit_problem(
-            "Switch standardizing", replace(session.experiment.problem, standardize=on)
-        )
+        problem = replace(session.experiment.problem, standardize=on)
+        session.edit_problem("Switch standardizing", problem)
 
     tip = (
         "Train on inputs that are centred and divided by their spread. Results are converted "

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from gdstudio.errors import InputError
+from gdstudio.gui.docks.caption import Caption
 from gdstudio.gui.widgets import Check, Choice, button, described, label, set_role
 from gdstudio.problems.parser import FormulaError
 
@@ -15,6 +16,11 @@ When = Callable[[], object]
 
 def always() -> bool:
     return True
+
+
+def _pointing_at(error: FormulaError, text: str) -> str:
+    start, end = error.start, error.end
+    return f"{text[max(0, start - 14) : start]}▸{text[start:end]}◂{text[end : end + 8]}"
 
 
 class Form(QWidget):
@@ -35,9 +41,7 @@ class Form(QWidget):
         self, title: str, widget: QWidget, update: Callable[[], None], when: When = always
     ) -> None:
         if title:
-            caption = label(title, wrap=False)
-            caption.setMinimumWidth(self.fontMetrics().horizontalAdvance("Learning rate"))
-            self.rows.addRow(caption, widget)
+            self.rows.addRow(Caption(title), widget)
         else:
             self.rows.addRow(widget)
         self._rows.append((widget, when, update))
@@ -69,6 +73,7 @@ class Form(QWidget):
             self.rows.takeRow(self._error)
 
     def attempt(self, widget: QWidget, change: Callable[..., object], *values: Any) -> bool:
+        """Make a change, or else say below `widget` why it was refused."""
         self.forgive()
         try:
             change(*values)
@@ -77,10 +82,7 @@ class Form(QWidget):
             set_role(widget, "wrong", True)
             message = str(error)
             if isinstance(error, FormulaError) and isinstance(widget, QLineEdit):
-                text, start, end = widget.text(), error.start, error.end
-                message += (
-                    f"\n{text[max(0, start - 14) : start]}▸{text[start:end]}◂{text[end : end + 8]}"
-                )
+                message += "\n" + _pointing_at(error, widget.text())
             self._error.setText(message)
             below = [row[0] for row in self._rows].index(widget) + 1
             self.rows.insertRow(below, self._error)
@@ -164,9 +166,12 @@ class Form(QWidget):
         """Text that can be selected and copied. While `get` gives None, the old text stays."""
         note = label(role="hint")
         note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.add(
-            "", note, lambda: note.setText(note.text() if (text := get()) is None else text), when
-        )
+
+        def update() -> None:
+            if (text := get()) is not None:
+                note.setText(text)
+
+        self.add("", note, update, when)
 
     def part(self, when: When = always) -> "Form":
         inner = Form()
@@ -177,21 +182,22 @@ class Form(QWidget):
         header = button(title, "Show or hide these settings", self.refresh, "quiet")
         header.setCheckable(True)
         header.setChecked(unfolded)
-        self.add(
-            "",
-            header,
-            lambda: header.setText(f"{'▾' if header.isChecked() else '▸'} {title}"),
-            when,
-        )
+
+        def update() -> None:
+            header.setText(f"{'▾' if header.isChecked() else '▸'} {title}")
+
+        self.add("", header, update, when)
         return self.part(lambda: header.isChecked() and when())
 
     def varying(self, shape: Callable[[], Hashable], build: Callable[["Form"], None]) -> None:
         """Rows that are built anew whenever `shape` changes, and are absent while it is empty."""
-        holder, built = Form(), list[Hashable]()
+        holder = Form()
+        built: Hashable = None
 
         def update() -> None:
-            if built != [shape()]:
-                built[:] = [shape()]
+            nonlocal built
+            if built != shape():
+                built = shape()
                 for old, _, _ in holder._rows:
                     old.hide()
                     holder.rows.takeRow(old)

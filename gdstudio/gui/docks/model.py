@@ -8,7 +8,7 @@ from gdstudio.problems.fitting import FitObjective
 from gdstudio.problems.losses import LOSSES
 from gdstudio.problems.models import Typed, kind_of
 
-_MODELS = {
+_MODELS = {  # each kind's title, and the model that choosing it starts with
     "linear": ("Line: w·x + b", "linear"),
     "poly": ("Polynomial", "poly:2"),
     "logistic": ("Logistic", "logistic"),
@@ -27,8 +27,10 @@ def model_rows(form: Form, fields: ProblemFields) -> None:
 
     def models() -> dict[str, str]:
         unfit = {"poly": inputs() > 1, "linear": has_classes(fields.problem.data)}
-        titles = {k: t for k, (t, _) in _MODELS.items() if not unfit.get(k) or k == kind()}
-        return titles | ({"linear": "Linear"} if "linear" in titles and inputs() > 1 else {})
+        titles = {k: title for k, (title, _) in _MODELS.items() if k == kind() or not unfit.get(k)}
+        if "linear" in titles and inputs() > 1:
+            titles["linear"] = "Linear"
+        return titles
 
     def set_model(text: str, gesture: object = None) -> None:
         fields.session.edit_problem("Change the model", with_model(fields.problem, text), gesture)
@@ -41,13 +43,10 @@ def model_rows(form: Form, fields: ProblemFields) -> None:
         return str(fields.problem.model.partition(":")[2])
 
     def losses() -> dict[str, str]:
+        if kind() == "logistic":
+            return {"log-loss": LOSSES["log-loss"].title}
         classes = has_classes(fields.problem.data) or fields.problem.loss == "log-loss"
-        names = (
-            ["log-loss"]
-            if kind() == "logistic"
-            else [n for n in LOSSES if classes or n != "log-loss"]
-        )
-        return {name: LOSSES[name].title for name in names}
+        return {name: loss.title for name, loss in LOSSES.items() if classes or name != "log-loss"}
 
     form.choice("Model", "What makes a prediction from the inputs", models, kind, choose)
     form.text(
@@ -77,7 +76,7 @@ def model_rows(form: Form, fields: ProblemFields) -> None:
         "",
         tip,
         lambda: fields.problem.model,
-        lambda text: set_model(text, "model"),
+        lambda text: set_model(text, gesture="model"),
         live=True,
         name="Model formula",
     )

@@ -39,15 +39,10 @@ class ProblemDock(Dock):
         _surface_rows(form.part(lambda: isinstance(fields.problem, Surface)), fields)
         model_rows(form.part(lambda: isinstance(fields.problem, Fit)), fields)
         form.hint(lambda: curvature_text(session.study) if session.study else None)
-        generator_rows(
-            form.fold("Generated data", lambda: fields.data_is(Curve, Pattern), unfolded=True),
-            fields,
-        )
-        overfitting_rows(
-            form.fold("Held-out data, penalty", lambda: isinstance(fields.problem, Fit)),
-            fields,
-            self.wants_held_out_file.emit,
-        )
+        made = form.fold("Generated data", lambda: fields.data_is(Curve, Pattern), unfolded=True)
+        generator_rows(made, fields)
+        guards = form.fold("Held-out data, penalty", lambda: isinstance(fields.problem, Fit))
+        overfitting_rows(guards, fields, self.wants_held_out_file.emit)
         best = form.fold("Best values")
         best.hint(lambda: optimum_text(session.study, 7, "\n") if session.study else None)
         best.hint(
@@ -80,31 +75,15 @@ def _surface_rows(form: Form, fields: ProblemFields) -> None:
         "",
         tip,
         formula,
-        lambda text: fields.set("formula", "", "formula", formula=text),
+        lambda text: fields.set("formula", gesture="formula", formula=text),
         lambda: not is_bowl(),
         live=True,
         name="Formula",
     )
-    fields.number(
-        form,
-        "Stretch",
-        "stretch",
-        "How many times steeper it is across than along",
-        "stretch",
-        is_bowl,
-    )
-    fields.number(
-        form,
-        "Rotation",
-        "rotation",
-        "How far the bowl is turned, in degrees",
-        "rotation",
-        is_bowl,
-    )
-    fields.number(
-        form,
-        "Noise",
-        "gradient noise",
-        "The standard deviation of seeded noise added to each gradient",
-        "noise",
-    )
+    bowl = form.part(is_bowl)
+    tip = "How many times steeper it is across than along"
+    fields.number(bowl, "Stretch", "stretch", tip, "stretch")
+    tip = "How far the bowl is turned, in degrees"
+    fields.number(bowl, "Rotation", "rotation", tip, "rotation")
+    tip = "The standard deviation of seeded noise added to each gradient"
+    fields.number(form, "Noise", "gradient noise", tip, "noise")

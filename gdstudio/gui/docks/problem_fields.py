@@ -1,12 +1,12 @@
 """Reading and changing the problem's fields, for the rows of its dock."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from msgspec.structs import replace
 
-from gdstudio.gui.docks.form import Form, When, always
+from gdstudio.gui.docks.form import Form
 from gdstudio.gui.session import Session
 from gdstudio.notation import exact, read_number, read_range, read_whole, write_range
 from gdstudio.problems.problem import Fit
@@ -30,23 +30,20 @@ class ProblemFields:
             changes = {part: replace(getattr(self.problem, part), **changes)}
         self.session.edit_problem(f"Change the {what}", replace(self.problem, **changes), gesture)
 
-    def number(
-        self, form: Form, title: str, what: str, tip: str, path: str, when: When = always
-    ) -> None:
+    def number(self, form: Form, title: str, what: str, tip: str, path: str) -> None:
+        """A row for the field at `path`, such as "data.count". Messages call it `what`."""
         part, _, field = path.rpartition(".")
-        read: Callable[[str, str], float] = (
-            read_whole if field in ("count", "seed") else read_number
-        )
-        form.text(
-            title,
-            tip,
-            lambda: exact(getattr(getattr(self.problem, part) if part else self.problem, field)),
-            lambda text: self.set(what, part, None, **{field: read(text, what)}),
-            when,
-            name=what.capitalize(),
-        )
+        read = read_whole if field in ("count", "seed") else read_number
 
-    def interval(self, form: Form, title: str, what: str, part: str, when: When = always) -> None:
+        def get() -> str:
+            return exact(attrgetter(path)(self.problem))
+
+        def put(text: str) -> None:
+            self.set(what, part, None, **{field: read(text, what)})
+
+        form.text(title, tip, get, put, name=what.capitalize())
+
+    def interval(self, form: Form, title: str, what: str, part: str) -> None:
         def get() -> str:
             interval = getattr(self.problem, part)
             return write_range(interval.low, interval.high)
@@ -55,11 +52,5 @@ class ProblemFields:
             low, high = read_range(text, what)
             self.set(what, part, low=low, high=high)
 
-        form.text(
-            title,
-            "The lowest and the highest x, such as -10 to 10",
-            get,
-            put,
-            when,
-            name=what.capitalize(),
-        )
+        tip = "The lowest and the highest x, such as -10 to 10"
+        form.text(title, tip, get, put, name=what.capitalize())

@@ -16,7 +16,9 @@ class RateRows:
         self.decades = (-5, 1)
         title = f"Rate of {name}" if name else "Learning rate"
         tip = "Each step moves a parameter by this times its gradient."
-        form.text(title, tip + " Type auto to have it chosen." * (not name), self._text, self._type)
+        if not name:
+            tip += " Type auto to have it chosen."
+        form.text(title, tip, self._text, self._type)
         self.slider = Slider()
         described(self.slider, f"{title} slider", "Logarithmic. The mark is the stability limit.")
         self.slider.slid.connect(lambda share: form.attempt(self.slider, self._slide, share))
@@ -37,9 +39,8 @@ class RateRows:
             return None
         if not self.name:
             return result.stability.limit
-        return result.stability.limit_of(
-            self.session.objective.names.index(self.name), result.rates
-        )
+        index = self.session.objective.names.index(self.name)
+        return result.stability.limit_of(index, result.rates)
 
     def _limit_text(self) -> str:
         result, limit = self.session.result, self.limit
@@ -78,6 +79,5 @@ class RateRows:
             low, high = (-5, 1) if mark is None else (round(mark) - 3, math.ceil(mark + 0.5))
             self.decades = min(low, math.floor(power)), max(high, math.ceil(power))
         low, high = self.decades
-        self.slider.display(
-            (power - low) / (high - low), None if mark is None else (mark - low) / (high - low)
-        )
+        mark_at = None if mark is None else (mark - low) / (high - low)
+        self.slider.display((power - low) / (high - low), mark_at)

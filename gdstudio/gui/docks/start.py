@@ -11,12 +11,14 @@ from gdstudio.gui.session import Session
 from gdstudio.notation import exact, read_number, read_range, read_whole, write_range
 
 MOST_FIELDS = 12  # with more parameters, they do not get a field each
+_TOO_MANY = "There are too many parameters to list. A network draws its start from the run's seed."
 
 
 class StartRows:
     def __init__(self, form: Form, session: Session) -> None:
         self.session = session
         form.varying(self._names, self._values)
+        form.hint(lambda: _TOO_MANY, lambda: not self._names())
         form.check(
             "Move the runs that start here too",
             "When off, dragging or typing a start moves one run alone",
@@ -42,10 +44,8 @@ class StartRows:
 
     def _set(self, what: str, **changes: Any) -> None:
         session = self.session
-        session.edit(
-            what,
-            with_start(session.experiment, session.selected, session.starts_together, **changes),
-        )
+        together = session.starts_together
+        session.edit(what, with_start(session.experiment, session.selected, together, **changes))
 
     def _values(self, form: Form) -> None:
         def get(index: int, name: str) -> str:
@@ -56,7 +56,8 @@ class StartRows:
 
         def put(name: str, text: str) -> None:
             start = {k: v for k, v in self.session.training.start.items() if k != name}
-            start |= {name: read_number(text, f"start of {name}")} if text else {}
+            if text:
+                start[name] = read_number(text, f"start of {name}")
             self._set("Move the start", start=start)
 
         for i, name in enumerate(self._names()):
@@ -70,7 +71,8 @@ class StartRows:
 
         def put(name: str, text: str) -> None:
             ranges = {k: v for k, v in self.session.training.start_ranges.items() if k != name}
-            ranges |= {name: read_range(text, f"range of {name}")} if text else {}
+            if text:
+                ranges[name] = read_range(text, f"range of {name}")
             self._set("Change the start's range", start_ranges=ranges)
 
         for name in self._names():
