@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtWidgets import QApplication
 
+from gdstudio.experiment.view import Shading
 from gdstudio.gui import commands
-from gdstudio.gui.dialogs import about
+from gdstudio.gui.dialogs import about, shortcuts
+from gdstudio.gui.session import Session
+from gdstudio.training.trajectory import Unit
 
 if TYPE_CHECKING:
     from gdstudio.gui.window import MainWindow
@@ -23,34 +26,45 @@ class Action:
     keys: str = ""
     on: Callable[[MainWindow], bool] | None = None  # whether it is ticked, if it can be
     applies: Callable[[MainWindow], object] = lambda window: True
+    among: str = ""  # names the group, if just one of several can be ticked
 
 
-def _switch(title: str, field: str, change: Callable[..., None] | None = None) -> Action:
+def _switch(title: str, field: str, change: Callable[..., None] = Session.look) -> Action:
+    """It turns one of the view's fields on and off."""
+
     def on(window: MainWindow) -> bool:
         return bool(getattr(window.session.view, field))
 
-    def do(window: MainWindow) -> None:
-        (change or type(window.session).look)(window.session, **{field: not on(window)})
-
-    return Action(title, do, on=on)
+    return Action(title, lambda w: change(w.session, **{field: not on(w)}), on=on)
 
 
-def _shading(title: str, value: str) -> Action:
+def _shading(title: str, shading: Shading) -> Action:
     return Action(
-        title, lambda w: w.session.look(shading=value), on=lambda w: w.session.view.shading == value
+        title,
+        lambda w: w.session.look(shading=shading),
+        on=lambda w: w.session.view.shading == shading,
+        among="shadings",
     )
 
 
-def _unit(title: str, unit: Any) -> Action:
+def _unit(title: str, unit: Unit) -> Action:
     return Action(
         title,
         lambda w: commands.count_in(w.session, unit),
         on=lambda w: w.session.view.unit == unit,
+        among="units",
     )
 
 
-def _theme(title: str, choice: str) -> Action:
-    return Action(title, lambda w: w.set_theme(choice), on=lambda w: w.theme == choice)
+def _theme(title: str, name: str) -> Action:
+    return Action(title, lambda w: w.set_theme(name), on=lambda w: w.theme == name, among="themes")
+
+
+def _walk(title: str, by: int, keys: str) -> Action:
+    def applies(window: MainWindow) -> object:  # going on also answers a question
+        return window.session.experiment.bookmarks or (by > 0 and window.session.view.concealed)
+
+    return Action(title, lambda w: w.strip.walk(by), keys, applies=applies)
 
 
 ACTIONS = {
@@ -76,8 +90,8 @@ ACTIONS = {
         "Edit p&oints",
         lambda w: w.edit_points(),
         "Ctrl+P",
-        lambda w: w.plots.point_editing.on,
-        lambda w: w.plots.point_editing.possible,
+        on=lambda w: w.plots.point_editing.on,
+        applies=lambda w: w.plots.point_editing.possible,
     ),
     "shade-log": _shading("Logarithmic shading", "log"),
     "shade-linear": _shading("Linear shading", "linear"),
@@ -97,16 +111,18 @@ ACTIONS = {
     "forward": Action("One step &forward", lambda w: w.playback.step(True), "Right"),
     "back": Action("One step &back", lambda w: w.playback.step(False), "Left"),
     "epoch-forward": Action(
-        "One epoch forward", lambda w: w.playback.step(True, True), "Shift+Right"
+        "One epoch forward", lambda w: w.playback.step(True, by_epoch=True), "Shift+Right"
     ),
-    "epoch-back": Action("One epoch back", lambda w: w.playback.step(False, True), "Shift+Left"),
+    "epoch-back": Action(
+        "One epoch back", lambda w: w.playback.step(False, by_epoch=True), "Shift+Left"
+    ),
     "first": Action("First step", lambda w: w.playback.go(0.0), "Home"),
     "last": Action("Last step", lambda w: w.playback.go(None), "End"),
     "inside": Action(
         "&Inside this step",
         lambda w: w.step_dock.setVisible(w.step_dock.isHidden()),
         "Ctrl+I",
-        lambda w: not w.step_dock.isHidden(),
+        on=lambda w: not w.step_dock.isHidden(),
     ),
     "phase-forward": Action(
         "Next phase of the step", lambda w: w.step_dock.advance(1), "Alt+Right"
@@ -131,8 +147,8 @@ ACTIONS = {
     ),
     "reroll": Action("Re-roll a random start", lambda w: w.run_dock.start.reroll(), "Ctrl+R"),
     "race": Action("Ra&ce optimizers…", lambda w: w.race()),
-    "next-bookmark": Action("Next bookmark", lambda w: w.strip.walk(1), "PgDown"),
-    "previous-bookmark": Action("Previous bookmark", lambda w: w.strip.walk(-1), "PgUp"),
+    "next-bookmark": _walk("Next bookmark", 1, "PgDown"),
+    "previous-bookmark": _walk("Previous bookmark", -1, "PgUp"),
     "bookmark": Action("&Bookmark this frame…", lambda w: w.write_notes(bookmark=True), "Ctrl+K"),
     "write-notes": Action("&Write notes and a question…", lambda w: w.write_notes()),
     "notes": Action(
@@ -148,14 +164,14 @@ ACTIONS = {
         "Esc",
         applies=lambda w: w.presentation.on,
     ),
-    "shortcuts": Action("&Keyboard and mouse", about.show_shortcuts, "F1"),
+    "shortcuts": Action("&Keyboard and mouse", shortcuts.show_shortcuts, "F1"),
     "about": Action("&About", about.show_about),
 }
 
 # A dash is a dividing line, and a name that is in no table above is filled in by `Menus`.
 MENUS = {
     "&File": "open open-data recent - save save-as - compare uncompare - export - quit",
-    "&Edit": "undo redo - copy paste - edit-points",
+    "&Edit": "history - copy paste - edit-points",
     "&View": "Landscape Axes fit-views - docks - Theme",
     "&Run": "play forward back epoch-forward epoch-back first last - "
     "inside phase-forward phase-back - add duplicate branch hide remove next-run "
@@ -168,12 +184,7 @@ SUBMENUS = {
     "Axes": "log-values log-steps - count-steps count-epochs count-evaluations",
     "Theme": "theme-system theme-light theme-dark",
 }
-TOOLBAR = {
-    "open-data": "Open data…",
-    "export": "Export…",
-    "": "     Runs",
-    "add": "Add",
-    "duplicate": "Duplicate",
-    "remove": "Remove",
-    "race": "Race…",
+TOOLBAR = {  # each group's caption, and its buttons' texts
+    "": {"open-data": "Open data…", "export": "Export…"},
+    "Runs": {"add": "Add", "duplicate": "Duplicate", "remove": "Remove", "race": "Race…"},
 }

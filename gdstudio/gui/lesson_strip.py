@@ -13,11 +13,8 @@ class LessonStrip(QFrame):
         super().__init__()
         self.session = session
         self.setProperty("role", "note")
-        self.notes, self.caption, self.count = (
-            label(),
-            label(role="heading"),
-            label(role="hint", wrap=False),
-        )
+        self.notes, self.caption = label(), label(role="heading")
+        self.count = label(role="hint", wrap=False)
         self.reveal_button = button(
             "Reveal", "Show the paths ahead and the verdicts", self.reveal, "primary"
         )
@@ -26,6 +23,7 @@ class LessonStrip(QFrame):
         self.back.setAccessibleName("Previous bookmark")
         self.next.setAccessibleName("Next bookmark")
         close = button("×", "Close these notes", lambda: self.switch(False), "quiet")
+        close.setAccessibleName("Close the notes")
         layout = row(self.reveal_button, self.back, self.count, self.next, close)
         layout.insertLayout(0, column(self.notes, self.caption, spacing=2), 1)
         self.setLayout(layout)
@@ -64,31 +62,37 @@ class LessonStrip(QFrame):
             session.seek(mark.at)
             self.refresh()
 
+    def arrive(self) -> None:
+        """Show the newest bookmark that stands at the playhead, if there is one."""
+        for index, mark in enumerate(self.session.experiment.bookmarks):
+            if self._is_here(mark):
+                self._visited = self.session.document, index
+        self.refresh()
+
     @property
     def _place(self) -> int:
         """The bookmark that was last gone to, or -1."""
-        here = self._visited and self._visited[0] is self.session.document
-        return (
-            min(self._visited[1], len(self.session.experiment.bookmarks) - 1)
-            if here and self._visited
-            else -1
-        )
+        if self._visited is None:
+            return -1
+        document, index = self._visited
+        last = len(self.session.experiment.bookmarks) - 1
+        return min(index, last) if document is self.session.document else -1
 
-    def _current(self) -> Bookmark | None:
-        view, marks = self.session.view, self.session.experiment.bookmarks
-        mark = marks[self._place] if self._place >= 0 else None
-        return mark if mark and (mark.at, mark.unit) == (view.playhead, view.unit) else None
+    def _is_here(self, mark: Bookmark) -> bool:
+        view = self.session.view
+        if view.playhead is None and (timeline := self.session.timeline):
+            return (mark.at, mark.unit) == (timeline.end, view.unit)
+        return (mark.at, mark.unit) == (view.playhead, view.unit)
 
     def refresh(self) -> None:
         experiment, asking = self.session.experiment, self.session.view.concealed
-        marks, mark = experiment.bookmarks, self._current()
+        marks, place = experiment.bookmarks, self._place
+        captioned = place >= 0 and not asking and self._is_here(marks[place])
         self.notes.setText(experiment.question if asking else experiment.notes)
         self.notes.setVisible(bool(self.notes.text()))
-        self.caption.setText(mark.text if mark and not asking else "")
+        self.caption.setText(marks[place].text if captioned else "")
         self.caption.setVisible(bool(self.caption.text()))
-        self.count.setText(
-            f"{self._place + 1} of {len(marks)}" if self._place >= 0 else "Bookmarks"
-        )
+        self.count.setText(f"{place + 1} of {len(marks)}" if place >= 0 else "Bookmarks")
         self.reveal_button.setVisible(asking)
         for widget in (self.back, self.count, self.next):
             widget.setVisible(bool(marks) and not asking)

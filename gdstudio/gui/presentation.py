@@ -7,10 +7,12 @@ from gdstudio.gui.docks.dock import Dock
 from gdstudio.gui.docks.essentials import batch_row, rate_rows, standardize_row
 from gdstudio.gui.session import Session
 
+_HELP = "Page Down and Page Up walk the bookmarks. Esc ends the presentation."
+
 
 class Presentation:
-    def __init__(self, window: QMainWindow, session: Session, spared: QDockWidget) -> None:
-        self.window, self.session, self.spared = window, session, spared
+    def __init__(self, window: QMainWindow, session: Session, step_dock: QDockWidget) -> None:
+        self.window, self.session, self.step_dock = window, session, step_dock
         self._before: tuple[QByteArray, Qt.WindowState] | None = None
         self._dock: Dock | None = None
 
@@ -19,35 +21,41 @@ class Presentation:
         return self._before is not None
 
     def switch(self, on: bool) -> None:
-        window = self.window
         if on == self.on:
             return
-        if self._before:
-            (layout, state), self._before = self._before, None
-            window.setStyleSheet("")
-            window.restoreState(layout)
-            self._controls().hide()
-            window.setWindowState(state)
+        if on:
+            self._begin()
         else:
-            self._before = window.saveState(), window.windowState()
-            for part in (*window.findChildren(QDockWidget), *window.findChildren(QToolBar)):
-                if part is not self.spared:
-                    part.hide()
-            # About forty lines of text to the screen's height, which the back row can still read.
-            pixels = max(window.screen().size().height() / 50, 1.25 * window.fontInfo().pixelSize())
-            window.setStyleSheet(f"* {{ font-size: {pixels * 72 / window.logicalDpiY():.0f}pt; }}")
-            self._controls().show()
-            # Below the controls, the step takes no more width from the plots than it must.
-            shown = self.spared.isVisible()
-            window.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.spared)
-            self.spared.setVisible(shown)
-            window.showFullScreen()
-            QTimer.singleShot(0, window, self._share)
-            self.session.said.emit(
-                "Page Down and Page Up walk the bookmarks. Esc ends the presentation."
-            )
-        window.menuBar().setVisible(not on)
+            self._end()
+        self.window.menuBar().setVisible(not on)
+        self.session.said.emit(_HELP if on else "")
         self.session.look()  # views that measure their text do so again
+
+    def _begin(self) -> None:
+        window = self.window
+        self._before = window.saveState(), window.windowState()
+        for part in (*window.findChildren(QDockWidget), *window.findChildren(QToolBar)):
+            if part is not self.step_dock:
+                part.hide()
+        # About forty lines of text to the screen's height, which the back row can still read.
+        pixels = max(window.screen().size().height() / 50, 1.25 * window.fontInfo().pixelSize())
+        window.setStyleSheet(f"* {{ font-size: {pixels * 72 / window.logicalDpiY():.0f}pt; }}")
+        self._controls().show()
+        # Below the controls, the step takes no more width from the plots than it must.
+        shown = self.step_dock.isVisible()
+        window.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, self.step_dock)
+        self.step_dock.setVisible(shown)
+        window.showFullScreen()
+        QTimer.singleShot(0, window, self._share)
+
+    def _end(self) -> None:
+        assert self._before
+        layout, state = self._before
+        self._before = None
+        self.window.setStyleSheet("")
+        self.window.restoreState(layout)
+        self._controls().hide()
+        self.window.setWindowState(state)
 
     def _controls(self) -> Dock:
         if self._dock is None:
@@ -58,13 +66,15 @@ class Presentation:
             standardize_row(dock.form, self.session)
             dock.refresh()
             self.window.addDockWidget(Qt.DockWidgetArea.LeftDockWidgetArea, dock)
-            self.spared.visibilityChanged.connect(lambda: QTimer.singleShot(0, dock, self._share))
+            self.step_dock.visibilityChanged.connect(
+                lambda: QTimer.singleShot(0, dock, self._share)
+            )
         return self._dock
 
     def _share(self) -> None:
-        dock, spared = self._controls(), self.spared
-        if self.on and spared.isVisible():
-            top, both = dock.wanted_height, dock.height() + spared.height()
-            self.window.resizeDocks([dock, spared], [top, both - top], Qt.Orientation.Vertical)
+        dock, step = self._controls(), self.step_dock
+        if self.on and step.isVisible():
+            top, both = dock.wanted_height, dock.height() + step.height()
+            self.window.resizeDocks([dock, step], [top, both - top], Qt.Orientation.Vertical)
         elif self.on:
             self.window.resizeDocks([dock], [dock.sizeHint().width()], Qt.Orientation.Horizontal)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from gdstudio.gui.session import Session
-from gdstudio.gui.widgets import button, label
+from gdstudio.gui.widgets import button, described, label
 from gdstudio.gui.worker import Job, Priority
 
 
@@ -20,7 +20,7 @@ class Status(QStatusBar):
         self.doing = label(role="hint", wrap=False)
         self.bar = QProgressBar(textVisible=False)
         self.bar.setMaximumWidth(140)
-        self.bar.setAccessibleName("Progress")
+        described(self.bar, "Progress", "How much of this work is done")
         self.cancel = button("Cancel", "Stop this work", self.cancel_work, "quiet")
         for widget in (self.doing, self.bar, self.cancel):
             self.addPermanentWidget(widget)
@@ -62,10 +62,8 @@ class Status(QStatusBar):
             return end
 
         self._tasks[lane], self._share = doing, None
-        job = Job(
-            work, Priority.FILES, self._progress, ending(done), ending(refused or self.refused.emit)
-        )
-        self.session.worker.submit(lane, job)
+        succeed, fail = ending(done), ending(refused or self.refused.emit)
+        self.session.worker.submit(lane, Job(work, Priority.FILES, self._progress, succeed, fail))
         self._soon()
 
     def cancel_work(self) -> None:

@@ -57,9 +57,9 @@ def apply_theme(palette: Palette) -> None:
     for name, roles in _ROLES.items():
         for role in roles:
             qt_palette.setColor(QPalette.ColorRole[role], QColor(colours[name]))
-            if name == "ink":
-                faded = QColor(palette.muted).lighter(100 if palette is DARK else 160)
-                qt_palette.setColor(QPalette.ColorGroup.Disabled, QPalette.ColorRole[role], faded)
+    faded = QColor(palette.muted).lighter(100 if palette is DARK else 160)
+    for role in _ROLES["ink"]:
+        qt_palette.setColor(QPalette.ColorGroup.Disabled, QPalette.ColorRole[role], faded)
     qt_palette.setColor(QPalette.ColorRole.HighlightedText, QColor("white"))
     if not app.styleSheet():
         app.setStyle("Fusion")

@@ -49,9 +49,8 @@ class MainWindow(QMainWindow):
         self.theme = str(QSettings().value("theme", "system"))
         apply_theme(palette := palette_for(self.theme))
         experiment, view = lesson(FIRST)
-        self.session = session = Session(
-            experiment, view, Document(experiment, lesson=FIRST), palette
-        )
+        document = Document(experiment, lesson=FIRST)
+        self.session = session = Session(experiment, view, document, palette)
         session.setParent(self)
         self.status = Status(session)
         self.setStatusBar(self.status)
@@ -111,7 +110,9 @@ class MainWindow(QMainWindow):
     def write_notes(self, bookmark: bool = False) -> None:
         from gdstudio.gui.dialogs.notes import NotesDialog
 
-        NotesDialog(self, self.session, bookmark).open()
+        dialog = NotesDialog(self, self.session, bookmark)
+        dialog.accepted.connect(self.strip.arrive)
+        dialog.open()
 
     def edit_points(self) -> None:
         self.plots.bring_up("fit")

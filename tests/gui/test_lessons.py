@@ -32,7 +32,7 @@ def test_a_presentation_walks_the_bookmarks_with_few_controls_in_large_type(user
     assert step.x() < user.window.centralWidget().x()
     user.press("Esc")
     assert user.window.dockWidgetArea(step).name == "RightDockWidgetArea"
-    assert user.window.problem_dock.isVisible()
+    assert user.window.problem_dock.isVisible() and "Esc" not in user.window.status.currentMessage()
     assert user.window.runs.font().pointSizeF() == size
 
 
@@ -45,25 +45,20 @@ def test_a_teachers_question_and_bookmark_come_back_with_the_file(user, tmp_path
     user.type("Question", "Is <b>this</b> fast?", dialog)
     user.type("Bookmark 1", "Look here", dialog)
     user.click("OK", dialog)
+    assert user.window.strip.caption.text() == "Look here"
     user.window.documents.save_to(tmp_path / "mine.gdstudio")
     user.wait()
     user.window.documents.open(tmp_path / "mine.gdstudio")
     user.wait()
-    assert (user.window.strip.notes.text(), user.cell(0, "Verdict")) == (
-        "Is <b>this</b> fast?",
-        "?",
-    )
+    assert user.window.strip.notes.text() == "Is <b>this</b> fast?"
+    assert user.cell(0, "Verdict") == "?"
     user.press("PgDown")
     assert (user.session.view.playhead, user.window.strip.caption.text()) == (3, "Look here")
 
 
 def test_ones_own_numbers_are_checked_and_drawn(user, tmp_path):
-    x, y, theta, rows = (
-        np.array([2, 5, 8, 12]),
-        np.array([11, 21, 28, 42]),
-        np.array([1.0, 2.0]),
-        [],
-    )
+    x, y = np.array([2, 5, 8, 12]), np.array([11, 21, 28, 42])
+    theta, rows = np.array([1.0, 2.0]), []
     for _ in range(20):
         rows.append(theta)
         error = theta[0] * x + theta[1] - y
@@ -74,9 +69,8 @@ def test_ones_own_numbers_are_checked_and_drawn(user, tmp_path):
     assert "factor of 2" in user.answer("Ok")
     assert user.session.result.trajectory.params[0].tolist() == [1, 2]
     ring = user.spot("landscape", *rows[1])
-    assert user.inked("landscape", LIGHT.ink)[
-        ring.y() - 6 : ring.y() + 6, ring.x() - 6 : ring.x() + 6
-    ].any()
+    inked = user.inked("landscape", LIGHT.ink)
+    assert inked[ring.y() - 6 : ring.y() + 6, ring.x() - 6 : ring.x() + 6].any()
 
 
 def test_a_branch_and_a_mistake_stand_beside_their_run(user):

@@ -23,7 +23,8 @@ class ColumnChoice(QObject):
     def __init__(self) -> None:
         super().__init__()
         self._columns: dict[str, Column] = {}
-        self.target, self.classes, self.filter = "", False, ("", "")
+        self.target, self.classes = "", False
+        self.filter = ("", "")  # a column, and the value that it must have
         self._list = QListWidget()
         self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         described(self._list, "Inputs", "Tick the columns to predict from")
@@ -36,12 +37,14 @@ class ColumnChoice(QObject):
 
     @property
     def where(self) -> list[tuple[str, str]]:
-        return [self.filter] * bool(self.filter[0])
+        return [self.filter] if self.filter[0] else []
 
     def offer(self, table: Table, before: Dataset | None) -> None:
         """Start from the columns of `before` if the table has them, and else from the usual."""
-        self._columns, self.filter = {column.name: column for column in table.columns}, ("", "")
-        inputs, target = tuple[str, ...](), table.columns[-1].name
+        self._columns = {column.name: column for column in table.columns}
+        self.filter = ("", "")
+        inputs: Sequence[str] = ()
+        target = table.columns[-1].name
         for classes in (False, True):  # one numeric column and a label is a table of classes
             with suppress(InputError):
                 inputs, target = default_columns(table, classes)
@@ -102,9 +105,8 @@ class ColumnChoice(QObject):
         for name, column in self._columns.items():
             if column.numbers is not None and name != self.target:
                 item = QListWidgetItem(name)
-                item.setCheckState(
-                    Qt.CheckState.Checked if name in ticked else Qt.CheckState.Unchecked
-                )
+                on = name in ticked
+                item.setCheckState(Qt.CheckState.Checked if on else Qt.CheckState.Unchecked)
                 self._list.addItem(item)
 
     def _untick(self) -> None:
@@ -114,9 +116,8 @@ class ColumnChoice(QObject):
     def _set_target(self, name: str, inputs: Sequence[str]) -> None:
         self.target, numbers = name, self._columns[name].numbers
         self._list_inputs(inputs)
-        self._change(
-            "classes", numbers is None or set(numbers[~np.isnan(numbers)][:1000]) == {0, 1}
-        )
+        labels = numbers is None or set(numbers[~np.isnan(numbers)][:1000]) == {0, 1}
+        self._change("classes", labels)
 
     def _change(self, field: str, value: object) -> None:
         setattr(self, field, value)

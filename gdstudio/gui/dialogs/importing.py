@@ -14,6 +14,7 @@ from gdstudio.data.table import SEPARATORS, Ambiguous, Reading, Table
 from gdstudio.errors import InputError
 from gdstudio.experiment.fresh import fresh_fit
 from gdstudio.gui.dialogs.columns import ColumnChoice
+from gdstudio.gui.dialogs.footer import add_footer
 from gdstudio.gui.dialogs.table_preview import TablePreview
 from gdstudio.gui.docks.form import Form
 from gdstudio.gui.status import Status
@@ -66,8 +67,7 @@ class ImportDialog(QDialog):
         layout = QVBoxLayout(self)
         layout.addLayout(row(self.form, self.grid, stretch=self.grid), 1)
         layout.addWidget(self.report)
-        layout.addLayout(row(None, button("Cancel", "Open nothing", self.reject), self.go))
-        self.go.setDefault(True)
+        add_footer(self, self.go, "Cancel", "Open nothing")
         self.finished.connect(self._stop)
         self.resize(940, 520)
         self.grid.setFocus()  # so that Enter opens the table
@@ -80,6 +80,7 @@ class ImportDialog(QDialog):
         def answers(inner: Form) -> None:
             assert self.question
             field = self.question.field
+            inner.add("", label(self.question.question, "error"), lambda: None)
             for value, text in self.question.choices:
                 inner.action(text, "Read the file this way", partial(self._reread, field, value))
 
@@ -95,18 +96,21 @@ class ImportDialog(QDialog):
         self.columns.column_rows(form.part(lambda: self.table and not self.like))
         self.columns.filter_rows(form.part(lambda: self.table))
         how = form.fold("How the file is read")
-        for field, (title, options) in _CHOICES.items():
-            values = {str(value): value for value in options}
-            how.choice(
-                title,
-                "Left on automatic, this is worked out from the file",
-                partial(dict, {"None": "Automatic"} | {str(k): v for k, v in options.items()}),
-                partial(lambda field: str(getattr(self.reading, field)), field),
-                partial(
-                    lambda field, values, key: self._reread(field, values.get(key)), field, values
-                ),
-            )
+        for field in _CHOICES:
+            self._reading_row(how, field)
         return form
+
+    def _reading_row(self, form: Form, field: str) -> None:
+        title, options = _CHOICES[field]
+        options = {None: "Automatic"} | options
+        values = {str(value): value for value in options}  # a choice's keys are text
+        form.choice(
+            title,
+            "Left on automatic, this is worked out from the file",
+            lambda: {str(value): text for value, text in options.items()},
+            lambda: str(getattr(self.reading, field)),
+            lambda key: self._reread(field, values[key]),
+        )
 
     @property
     def _read_table(self) -> Table:
@@ -136,14 +140,11 @@ class ImportDialog(QDialog):
         self.data = None
         self._say("Reading…")
         self.worker.cancel("table")
-        job = Job(
-            work,
-            Priority.FILES,
-            lambda share: self._say(f"Reading… {share:.0%}"),
-            done,
-            partial(self._say, wrong=True),
-        )
-        self.worker.submit("table", job)
+        refused = partial(self._say, wrong=True)
+        self.worker.submit("table", Job(work, Priority.FILES, self._progress, done, refused))
+
+    def _progress(self, share: float) -> None:
+        self._say(f"Reading… {share:.0%}")
 
     def _say(self, text: str, wrong: bool = False) -> None:
         self.report.setText(text)
@@ -154,7 +155,7 @@ class ImportDialog(QDialog):
     def _show(self, table: Table | Ambiguous) -> None:
         if isinstance(table, Ambiguous):
             self.question = table
-            self._say(table.question, wrong=True)
+            self._say("The file can be read in more than one way. Choose one above.")
             return
         self.table = table
         self.grid.display(table)
@@ -162,6 +163,7 @@ class ImportDialog(QDialog):
 
     def _select(self) -> None:
         table, like, chosen = self._read_table, self.like, self.columns
+        # Read here, since the worker must not touch widgets.
         inputs, target, where, classes = chosen.inputs, chosen.target, chosen.where, chosen.classes
 
         def work() -> Work[Dataset]:

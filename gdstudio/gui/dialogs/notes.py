@@ -1,13 +1,20 @@
 """Turning an experiment into a lesson: its title, question, notes and bookmarks."""
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit, QPlainTextEdit, QVBoxLayout, QWidget
 
 from gdstudio.experiment.experiment import Bookmark
+from gdstudio.gui.dialogs.footer import add_footer
 from gdstudio.gui.session import Session
-from gdstudio.gui.widgets import Check, button, described, row
+from gdstudio.gui.widgets import Check, Scroller, button, described, label
 from gdstudio.notation import number
+
+_TIPS = {
+    "Title": "Shown on the window and on exported figures",
+    "Question": "Asked on opening. The paths ahead, the verdicts and the notes wait for Reveal.",
+    "Notes": "A few sentences, shown above the plots",
+}
 
 
 class NotesDialog(QDialog):
@@ -17,51 +24,54 @@ class NotesDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Notes and bookmarks")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.session, experiment, layout = session, session.experiment, QFormLayout(self)
+        self.session = session
+        experiment, view = session.experiment, session.view
         self.title = QLineEdit(experiment.title)
-        self.question, self.notes = (
-            QPlainTextEdit(experiment.question),
-            QPlainTextEdit(experiment.notes),
-        )
-        for name, field, tip in (
-            ("Title", self.title, "Shown on the window and on exported figures"),
-            (
-                "Question",
-                self.question,
-                "Asked on opening. The paths ahead, the verdicts and the notes wait for Reveal.",
-            ),
-            ("Notes", self.notes, "A few sentences, shown above the plots"),
-        ):
-            described(field, name, tip)
-            layout.addRow(name, field)
-        for text in (self.question, self.notes):
-            text.setTabChangesFocus(True)
-            text.setMaximumHeight(6 * self.fontMetrics().height())
+        self.question = self._paragraph(experiment.question, lines=3)
+        self.notes = self._paragraph(experiment.notes, lines=5)
+        self.marks: list[tuple[Bookmark, Check, QLineEdit]] = []
 
-        marks = list(experiment.bookmarks)
+        body = QWidget()
+        self._grid = QGridLayout(body)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        fields = self.title, self.question, self.notes
+        for line, (name, field) in enumerate(zip(_TIPS, fields, strict=True)):
+            described(field, name, _TIPS[name])
+            self._grid.addWidget(label(name, wrap=False), line, 0)
+            self._grid.addWidget(field, line, 1)
+        for mark in experiment.bookmarks:
+            self._list(mark)
+        first = self.title
         if bookmark and (timeline := session.timeline):
-            marks.append(
-                Bookmark(
-                    timeline.resolved(session.view.playhead),
-                    "",
-                    session.view.unit,
-                    session.selected,
-                )
-            )
-        self.marks = [
-            (mark, Check(f"{mark.unit.capitalize()} {number(mark.at, 7)}"), QLineEdit(mark.text))
-            for mark in marks
-        ]
-        for i, (_, kept, caption) in enumerate(self.marks, 1):
-            kept.setChecked(True)
-            described(kept, f"Keep bookmark {i}", "Untick it to remove this bookmark")
-            described(caption, f"Bookmark {i}", "What to notice at this frame")
-            layout.addRow(kept, caption)
+            at = timeline.resolved(view.playhead)
+            first = self._list(Bookmark(at, "", view.unit, session.selected))
+        self._grid.setRowStretch(self._grid.rowCount(), 1)
+
+        scroller = Scroller(body)  # many bookmarks would push the buttons off the screen
+        QVBoxLayout(self).addWidget(scroller)
         done = button("OK", "Keep these words with the experiment", self._apply, "primary")
-        layout.addRow(row(None, button("Cancel", "Change nothing", self.reject), done))
-        done.setDefault(True)
-        (self.marks[-1][2] if bookmark and marks else self.title).setFocus()
-        self.resize(640, 0)
+        add_footer(self, done, "Cancel", "Change nothing")
+        height = body.sizeHint().height() + done.sizeHint().height() + 40
+        self.resize(680, min(height, parent.height() - 60))
+        first.setFocus()
+        QTimer.singleShot(0, self, lambda: scroller.ensureWidgetVisible(first))
+
+    def _paragraph(self, text: str, lines: int) -> QPlainTextEdit:
+        field = QPlainTextEdit(text, tabChangesFocus=True)
+        field.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 12)
+        return field
+
+    def _list(self, mark: Bookmark) -> QLineEdit:
+        count, line = len(self.marks) + 1, self._grid.rowCount()
+        kept = Check(f"{mark.unit.capitalize()} {number(mark.at, 7)}")
+        caption = QLineEdit(mark.text)
+        kept.setChecked(True)
+        described(kept, f"Keep bookmark {count}", "Untick it to remove this bookmark")
+        described(caption, f"Bookmark {count}", "What to notice at this frame")
+        self._grid.addWidget(kept, line, 0)
+        self._grid.addWidget(caption, line, 1)
+        self.marks.append((mark, kept, caption))
+        return caption
 
     def _apply(self) -> None:
         edited = replace(

@@ -9,11 +9,17 @@ from gdstudio.errors import InputError, check_range
 from gdstudio.experiment.experiment import Experiment
 from gdstudio.experiment.race import BUDGET, race
 from gdstudio.figures.scene import Scene
+from gdstudio.gui.dialogs.footer import add_footer
 from gdstudio.gui.docks.form import Form
 from gdstudio.gui.status import Status
-from gdstudio.gui.widgets import Check, button, described, label, row
+from gdstudio.gui.widgets import Check, button, described, label
 from gdstudio.notation import read_whole
 from gdstudio.training.optimizers import COMMON, OPTIMIZERS
+
+_RULES = (
+    "Each optimizer gets the selected run's start and batches, and the rate that serves it best "
+    "within the budget. The runs that are there now are hidden."
+)
 
 
 class RaceDialog(QDialog):
@@ -23,12 +29,9 @@ class RaceDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.status, self.budget = status, max(1, min(status.session.training.steps, BUDGET))
         layout, grid = QVBoxLayout(self), QGridLayout()
-        layout.addWidget(
-            label(
-                "Each optimizer gets the selected run's start and batches, and the rate that "
-                "serves it best within the budget. The runs that are there now are hidden."
-            )
-        )
+        grid.setHorizontalSpacing(18)
+        layout.setSpacing(10)
+        layout.addWidget(label(_RULES))
         layout.addLayout(grid)
         self.boxes = {name: Check(optimizer.title) for name, optimizer in OPTIMIZERS.items()}
         for i, (name, box) in enumerate(self.boxes.items()):
@@ -36,19 +39,14 @@ class RaceDialog(QDialog):
             box.setChecked(name in COMMON)
             grid.addWidget(box, i % 6, i // 6)
         self.form = Form()
-        self.form.text(
+        self.field = self.form.text(
             "Budget", "The steps that each may take", lambda: f"{self.budget:,}", self._set_budget
         )
         self.form.refresh()
         layout.addWidget(self.form)
-        self.go = button(
-            "Race",
-            "Tune the rates and add the runs",
-            lambda: self.form.attempt(self.form.first, self._start),
-            "primary",
-        )
-        layout.addLayout(row(None, button("Cancel", "Change nothing", self.reject), self.go))
-        self.go.setDefault(True)
+        start = partial(self.form.attempt, self.field, self._start)
+        self.go = button("Race", "Tune the rates and add the runs", start, "primary")
+        add_footer(self, self.go, "Cancel", "Change nothing")
 
     def _set_budget(self, text: str) -> None:
         budget = read_whole(text, "budget")
@@ -56,7 +54,7 @@ class RaceDialog(QDialog):
         self.budget = budget
 
     def _start(self) -> None:
-        self._set_budget(self.form.first.property("text"))
+        self._set_budget(self.field.text())
         names = [name for name, box in self.boxes.items() if box.isChecked()]
         if not names:
             raise InputError("Tick at least one optimizer.")
