@@ -4,14 +4,14 @@ from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
 from gdstudio.diagnosis.findings import Finding, all_is_well, findings_of
 from gdstudio.diagnosis.repairs import repairs_of
 from gdstudio.experiment.study import Study
 from gdstudio.gui.repair_buttons import RepairButtons
 from gdstudio.gui.session import Session
-from gdstudio.gui.widgets import button, column, label, row, set_role
+from gdstudio.gui.widgets import Scroller, button, column, label, row, set_role
 from gdstudio.gui.worker import Job, Priority
 from gdstudio.work import Work
 
@@ -35,18 +35,15 @@ class FindingPanel(QFrame):
         words = QWidget()
         words.setLayout(lines := column(self.headline, self.detail, spacing=1))
         lines.addStretch(1)
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setWidget(words)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll = Scroller(words)
         scroll.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for part in (words, scroll.viewport()):
             part.setAutoFillBackground(False)
         top = row(scroll, self.next, stretch=scroll)
         top.setAlignment(self.next, Qt.AlignmentFlag.AlignTop)
         self.setLayout(layout := column(self.offers, spacing=4))
         layout.insertLayout(0, top, 1)
-        layout.setContentsMargins(*[_MARGIN] * 4)
+        layout.setContentsMargins(_MARGIN, _MARGIN, _MARGIN, _MARGIN)
         self.setMinimumSize(240, 6 * self.fontMetrics().height())
         self.setAccessibleName("Findings")
 
@@ -58,15 +55,9 @@ class FindingPanel(QFrame):
 
     def _refresh(self) -> None:
         session, study, result = self.session, self.session.study, self.session.result
-        ready = bool(result and result.verdict)
-        current = bool(study and study.experiment is session.experiment)
-        trajectory = result.trajectory if result and ready else None
-        subject = (
-            session.view.concealed,
-            session.selected,
-            trajectory,
-            current and study and id(study.experiment),
-        )
+        finished = result.trajectory if result and result.verdict else None
+        current = id(study.experiment) if study and study.experiment is session.experiment else None
+        subject = (session.view.concealed, session.selected, finished, current)
         if subject == self._subject:
             return
         self._subject = subject
@@ -75,7 +66,7 @@ class FindingPanel(QFrame):
         if session.view.concealed:
             session.worker.cancel("findings")
             self._say("The verdicts wait until you have made your guess.")
-        elif study and ready:
+        elif study and finished is not None:
             show = partial(self._found, subject, study, session.selected)
             work = _findings(study, session.selected)
             session.worker.submit("findings", Job(work, Priority.RUNS, done=show))
@@ -135,11 +126,10 @@ class FindingPanel(QFrame):
 
     def _share_height(self) -> None:
         """The words take what they need, and the buttons get the rest."""
-        width = (
-            self.width() - 2 * _MARGIN - self.next.sizeHint().width() * (len(self._findings) > 1)
-        )
-        words = self.headline.heightForWidth(width) + self.detail.heightForWidth(width)
-        self.offers.fit_into(self.width() - 2 * _MARGIN, self.height() - words - 2 * _MARGIN - 6)
+        width, height = self.width() - 2 * _MARGIN, self.height() - 2 * _MARGIN
+        line = width - self.next.sizeHint().width() if len(self._findings) > 1 else width
+        words = self.headline.heightForWidth(line) + self.detail.heightForWidth(line)
+        self.offers.fit_into(width, height - words - 6)
 
 
 def _findings(study: Study, index: int) -> Work[list[Finding]]:

@@ -30,7 +30,8 @@ class Playback(QObject):
             self.pause()
             return
         now = timeline.resolved(self.session.view.playhead)
-        self._position, self._then = (now if now < timeline.end else 0.0), time.monotonic()
+        self._position = now if now < timeline.end else 0.0
+        self._then = time.monotonic()
         self._show(self._position)
         self._timer.start()
         self.toggled.emit(True)
@@ -57,9 +58,8 @@ class Playback(QObject):
         assert timeline
         if self.session.view.playhead != self._shown:  # something else has moved it
             self._position = timeline.resolved(self.session.view.playhead)
-        self._position = min(
-            timeline.played(self._position, self.speed * (now - self._then)), timeline.end
-        )
+        played = timeline.played(self._position, self.speed * (now - self._then))
+        self._position = min(played, timeline.end)
         self._then = now
         if self._position >= timeline.end and timeline.study.done:
             self.go(None)

@@ -11,6 +11,8 @@ from gdstudio.experiment.storage import SUFFIX, load, save
 from gdstudio.gui.session import Document, Session
 from gdstudio.gui.worker import Job, Priority
 
+_RECOVERED = "This is unsaved work from last time. Save it to keep it."
+
 
 def data_folder() -> Path:
     return Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppDataLocation))
@@ -38,9 +40,7 @@ class Recovery(QObject):
             if lock := _lock(path):
                 with suppress(InputError):  # such as a copy from a newer release, which stays
                     self.session.open("Recover unsaved work", *load(path), Document(None))
-                    self.session.said.emit(
-                        "This is unsaved work from last time. Save it to keep it."
-                    )
+                    self.session.said.emit(_RECOVERED)
                     self.path, self._lock = path, lock
                     return
                 lock.unlock()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from gdstudio.diagnosis.repairs import MOST_REPAIRS, Repair
 from gdstudio.gui.session import Session
-from gdstudio.gui.widgets import button, column, described, label, row
+from gdstudio.gui.widgets import button, column, described, label, literal, row
 
 _PADDING, _FRAME, _GAP = 28, 10, 4  # pixels beside a button's text, around it, and to the next
 _TIP = "This was tried. Click to apply it; Undo takes it back."
@@ -58,11 +58,12 @@ class RepairButtons(QWidget):
         lines = sum(_wrapped(text, metrics, room).count("\n") + 1 for text in labels)
         needed = lines * metrics.height() + len(labels) * (_FRAME + _GAP) - _GAP
         folded = len(labels) > 1 and needed > self._height
-        room -= folded * self.more.sizeHint().width()
+        if folded:
+            room -= self.more.sizeHint().width()
         for i, push in enumerate(self.buttons):
             push.setVisible(i < (1 if folded else len(labels)))
             if i < len(labels):
-                push.setText(_wrapped(labels[i], metrics, room).replace("&", "&&"))
+                push.setText(literal(_wrapped(labels[i], metrics, room)))
                 described(push, labels[i], f"{labels[i]}. {_TIP}")
         self.more.setVisible(folded)
         self.note.setVisible(not labels)
@@ -70,7 +71,7 @@ class RepairButtons(QWidget):
     def _list(self) -> None:
         self.menu.clear()
         for i, repair in enumerate(self.repairs[1:], 1):
-            self.menu.addAction(repair.label.replace("&", "&&"), partial(self._apply, i))
+            self.menu.addAction(literal(repair.label), partial(self._apply, i))
         self.menu.popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
 
     def _apply(self, index: int) -> None:

@@ -31,8 +31,10 @@ FOR_X11 = {
 
 
 def missing_packages(libraries: dict[str, str]) -> list[str]:
+    if sys.platform != "linux":
+        return []
     missing = []
-    for library, package in libraries.items() if sys.platform == "linux" else ():
+    for library, package in libraries.items():
         try:
             ctypes.CDLL(library)
         except OSError:
@@ -44,9 +46,8 @@ def obstacle() -> str:
     """Why no window can open here, and what to do about it. Empty if one can."""
     if sys.platform != "linux":
         return ""
-    platform = os.environ.get("QT_QPA_PLATFORM") or (
-        "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
-    )
+    usual = "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
+    platform = os.environ.get("QT_QPA_PLATFORM") or usual
     if platform == "xcb" and not _x11_answers():
         return (
             "There is no display to open a window on. To compute and export without one, use "

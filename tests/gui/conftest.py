@@ -146,7 +146,12 @@ def new_user(qtbot, tmp_path, monkeypatch):
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "ini"))
     monkeypatch.setattr(recovery, "data_folder", lambda: tmp_path / "state")
     users = []
-    yield lambda: users.append(User(qtbot)) or users[-1]
+
+    def open_window():
+        users.append(User(qtbot))
+        return users[-1]
+
+    yield open_window
     for user in users:
         user.window.close_now()
         assert user.session.worker.isFinished()

@@ -77,9 +77,8 @@ def test_a_start_dragged_on_standardized_axes_is_kept_in_own_units(user):
     user.drag_on("landscape", (0, 0), (10, 10), (20, 40))
     x = np.array([2, 5, 8, 12])
     start = user.session.training.start
-    assert [start["w"] * x.std(), start["b"] + start["w"] * x.mean()] == pytest.approx(
-        [20, 40], abs=0.5
-    )
+    trained = [start["w"] * x.std(), start["b"] + start["w"] * x.mean()]
+    assert trained == pytest.approx([20, 40], abs=0.5)
 
 
 def test_standardizing_makes_a_bowl_that_looks_round(user):
@@ -190,9 +189,8 @@ def test_a_race_gives_six_optimizers_one_start_and_one_budget(user):
     study = user.session.study
     racers = [study.results[i] for i in study.shown]
     assert len({r.training.optimizer for r in racers}) == 6
-    assert {(tuple(r.trajectory.params[0]), r.training.steps) for r in racers} == {
-        ((-0.5, -0.5), 1000)
-    }
+    terms = {(tuple(r.trajectory.params[0]), r.training.steps) for r in racers}
+    assert terms == {((-0.5, -0.5), 1000)}
     assert all(r.trajectory.loss[-1] < 1e-2 for r in racers)
 
 

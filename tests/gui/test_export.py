@@ -78,9 +78,6 @@ def test_nothing_that_lies_ahead_is_offered_while_a_question_is_open(user, dialo
     user.choose("Lesson", "standardize", reveal=False)
     user.press("Ctrl+E")
     what = user.find("What", dialog)
-    assert (what.currentData(), what.findData("steps"), what.findData("script")) == (
-        "overview",
-        -1,
-        -1,
-    )
+    assert what.currentData() == "overview"
+    assert what.findData("steps") == what.findData("script") == -1
     assert "Show" not in rows(dialog)

@@ -16,18 +16,9 @@ def by_hand(rate, steps):
 
 
 def test_the_first_screen_shows_the_finished_four_rates(user):
-    assert [user.cell(i, "Verdict") for i in range(4)] == [
-        "Unfinished",
-        "Converged",
-        "Converged",
-        "Diverged",
-    ]
-    assert [user.cell(i, "Within 1% at") for i in range(4)] == [
-        "never",
-        "step 721",
-        "step 450",
-        "never",
-    ]
+    verdicts, within = ([user.cell(i, t) for i in range(4)] for t in ("Verdict", "Within 1% at"))
+    assert verdicts == ["Unfinished", "Converged", "Converged", "Diverged"]
+    assert within == ["never", "step 721", "step 450", "never"]
     assert user.cell(3, "Final loss") == "1.852e72"
     for plot in ("loss", "fit"):  # a blank plot would pass every other test
         assert all(user.inked(plot, colour).sum() > 60 for colour in LIGHT.runs[:4])
@@ -110,12 +101,8 @@ def test_the_loss_after_each_epoch_can_be_read(user):
     table = user.window.plots.epochs
     user.window.plots.groups["time"].setCurrentWidget(table)
     model = table.model()
-    assert [model.index(1, column).data() for column in range(4)] == [
-        "1",
-        "817.071",
-        "44.6111",
-        "2.11297",
-    ]
+    first_epoch = [model.index(1, column).data() for column in range(4)]
+    assert first_epoch == ["1", "817.071", "44.6111", "2.11297"]
 
 
 def test_a_run_of_millions_of_steps_streams_in_and_can_be_stopped(user):
