@@ -194,7 +194,8 @@ def best_rate(
         for rate in [_rounded(best * 10**power) for power in sorted(powers, key=abs)]:
             if rate not in scores:
                 record = min((steps for steps, _ in scores.values()), default=np.inf)
-                descent = Descent(objective, training, start, np.full(len(start), rate))
+                rates = np.full(len(start), rate)
+                descent = Descent(objective, training, start, rates, goal=-np.inf)
                 scores[rate] = yield from _score(descent, optimum, record)
         best = min(sorted(scores), key=scores.__getitem__)
     return best

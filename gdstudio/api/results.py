@@ -19,6 +19,7 @@ from gdstudio.experiment.study import Result, Study
 from gdstudio.experiment.view import View
 from gdstudio.notation import counted, number
 from gdstudio.problems.curvature import Curvature
+from gdstudio.training.trajectory import Trajectory
 from gdstudio.work import complete
 
 if TYPE_CHECKING:
@@ -37,13 +38,29 @@ class Run:
     params: dict[str, float]  # at the end, in the data's own units
     loss: float  # at the end
     history: Array  # a row of parameters for each entry, in the data's own units
-    losses: Array  # on all rows
-    gradient_sizes: Array
-    held_out_losses: Array | None
     rates: Array  # for each parameter, with `auto` worked out; NaN for a search
     first_within_1pct: int | None
     findings: list[Finding]  # the root cause first
     other_starts: list["Run"]
+    _trajectory: Trajectory
+
+    @cached_property
+    def _exact(self) -> Trajectory:
+        return complete(self._trajectory.exact())
+
+    @property
+    def losses(self) -> Array:
+        """On all rows."""
+        return _read_only(self._exact.loss)
+
+    @property
+    def gradient_sizes(self) -> Array:
+        return _read_only(self._exact.gradient_size)
+
+    @property
+    def held_out_losses(self) -> Array | None:
+        losses = self._exact.held_out_loss
+        return None if losses is None else _read_only(losses)
 
     def __repr__(self) -> str:
         shown = [f"{name} = {number(value, 5)}" for name, value in self.params.items()]
@@ -150,13 +167,11 @@ class Results:
             params=dict(zip(self.names, run.own_params[-1].tolist(), strict=True)),
             loss=float(run.loss[-1]),
             history=_read_only(run.own_params),
-            losses=_read_only(run.loss),
-            gradient_sizes=_read_only(run.gradient_size),
-            held_out_losses=None if run.held_out_loss is None else _read_only(run.held_out_loss),
             rates=_read_only(result.rates),
             first_within_1pct=verdict.first_within_1pct,
             findings=findings,
             other_starts=[self._run(f"{name}, start {n}", other, []) for n, other in others],
+            _trajectory=run,
         )
 
 

@@ -1,5 +1,6 @@
 """`gdstudio run`."""
 
+import dataclasses
 from argparse import Namespace
 
 from msgspec.structs import replace
@@ -45,6 +46,8 @@ def run(arguments: list[str]) -> None:
     if args.save:
         watched(save(args.save, outcome.study.experiment, replace(drawn, concealed=view.concealed)))
     write_exports(args, outcome.study, drawn)
+    if args.history:
+        outcome = dataclasses.replace(outcome, study=watched(outcome.study.exact()))
     if args.json:
         print(as_json(report_of(outcome, args.history)))
     else:

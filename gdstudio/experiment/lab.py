@@ -10,7 +10,7 @@ import numpy as np
 from gdstudio.analysis.optimum import Optimum, find_optimum
 from gdstudio.analysis.rates import auto_rate
 from gdstudio.analysis.stability import stability_of
-from gdstudio.analysis.verdict import verdict_of
+from gdstudio.analysis.verdict import target, verdict_of
 from gdstudio.arrays import Array
 from gdstudio.experiment.experiment import Experiment, Run
 from gdstudio.experiment.starts import randomized, start_of
@@ -32,6 +32,14 @@ class Ground:
     optimum: Optimum | None
     curvature: Curvature | None
 
+    def goal(self, start: Array, training: Training) -> float | None:
+        """The loss within 1%, for a run in batches: its first step there must not be skipped."""
+        if not training.batch:
+            return None
+        if not self.optimum:
+            return -np.inf
+        return float(target(self.objective, self.optimum.loss, self.objective.loss(start)))
+
 
 class _Job:
     """One run being computed. An interrupted job goes on from where it was."""
@@ -45,7 +53,8 @@ class _Job:
         parent: Trajectory | None,
     ) -> None:
         self.ground, self.training, self.rates = ground, training, rates
-        self.descent = Descent(ground.objective, training, start, rates, parent)
+        goal = ground.goal(start if parent is None else parent.params[0], training)
+        self.descent = Descent(ground.objective, training, start, rates, parent, goal)
         self.stability = stability_of(training, self.descent.batches, ground.curvature)
         self.advance()
 
@@ -65,6 +74,7 @@ class _Job:
             same
             and not looks_ahead
             and training.steps <= self.result.trajectory.steps - bool(self.result.verdict)
+            and not self.result.trajectory.skipped[training.steps]
         )
 
     def stopped_at(self, training: Training) -> "_Job":

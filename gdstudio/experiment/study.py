@@ -1,6 +1,6 @@
 """Everything that is computed from an experiment."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from gdstudio.analysis.optimum import Optimum
@@ -13,6 +13,7 @@ from gdstudio.problems.curvature import Curvature
 from gdstudio.problems.objective import Objective
 from gdstudio.training.settings import Training
 from gdstudio.training.trajectory import Trajectory, Unit
+from gdstudio.work import Work
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,14 @@ class Study:
     @cached_property
     def shown(self) -> list[int]:
         return [i for i, run in enumerate(self.experiment.runs) if not run.hidden]
+
+    def exact(self) -> Work["Study"]:
+        """For a table of every step: the runs on show, with no loss only interpolated."""
+        results = list(self.results)
+        for index in self.shown:
+            trajectory = yield from results[index].trajectory.exact()
+            results[index] = replace(results[index], trajectory=trajectory)
+        return replace(self, results=tuple(results))
 
     def end(self, unit: Unit) -> float:
         """Where the longest run on show ends."""

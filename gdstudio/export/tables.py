@@ -68,6 +68,8 @@ def aligned(rows: Iterable[Sequence[object]]) -> str:
 
 
 def write_table(path: Path, table: str, study: Study) -> Work[None]:
+    if table == "steps":
+        study = yield from study.exact()
     classes = study.objective.data.classes if isinstance(study.objective, FitObjective) else None
     yield from write_csv(path, TABLES[table](study), (*study.names, *(classes or ())))
 

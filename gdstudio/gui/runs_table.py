@@ -175,9 +175,10 @@ class RunsTable(QTableWidget):
             for i, result in enumerate(scene.study.results):
                 run = result.trajectory
                 step = run.step_at(self.session.view.playhead, scene.view.unit)
-                values = [run.loss[step], *scene.study.objective.to_own(run.params[step])]
-                for place, value in zip(places, values, strict=False):
-                    self._write(i, place, number(value))
+                own = scene.study.objective.to_own(run.params[step])
+                texts = [run.loss_text(step), *map(number, own[: len(places)])]
+                for place, text in zip(places, texts, strict=False):
+                    self._write(i, place, text)
         if self._needs != (needs := (tuple(self._widths), self._idle)):
             self._needs = needs
             self._fit()

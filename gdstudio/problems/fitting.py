@@ -21,6 +21,8 @@ from gdstudio.problems.models import Linear, Model, Network, Typed, kind_of, mod
 from gdstudio.problems.objective import Batch, Objective
 from gdstudio.problems.problem import Fit, Interval, Split
 
+_BLOCK = 4096  # rows
+
 
 @dataclass(frozen=True)
 class FitLoss:
@@ -69,6 +71,22 @@ class FitObjective(Objective):
         if isinstance(self.model, Typed) and self.function.loss.squared and not self.function.l1:
             return self.model.formula.degree([*compress(self.names, direction)]) <= 1
         return self.quadratic
+
+    def slope(self, points: Array, batch: Batch | None = None) -> tuple[Array, Array]:
+        """A network's layers fit in the cache only for a block of rows. Each block stands for all
+        the rows, so the whole is their weighted mean."""
+        batch = self.whole if batch is None else batch
+        layered = isinstance(self.function, FitLoss) and isinstance(self.model, Network)
+        if not layered or len(batch[0]) < 2 * _BLOCK:
+            return super().slope(points, batch)
+        x, y, count = batch
+        loss, gradient = np.zeros(points.shape[:-1]), np.zeros(points.shape)
+        for at in range(0, len(y), _BLOCK):
+            block = x[at : at + _BLOCK], y[at : at + _BLOCK], count
+            for total, part in zip((loss, gradient), super().slope(points, block), strict=True):
+                with np.errstate(all="ignore"):
+                    total += part * (len(block[1]) / len(y))
+        return loss, gradient
 
     def row_weight(self, batch: Batch) -> float:
         """What each row's own loss is multiplied by in the loss of a batch."""
@@ -181,7 +199,7 @@ def _whole(function: FitLoss, x: Array, y: Array) -> Batch:
     n, m = len(y), x.shape[1] + 1
     if isinstance(function.model, Linear) and function.loss.squared and n > 2 * m:
         mean = np.append(x.mean(axis=0), y.mean())
-        block = max(4096, 4 * m)  # the Rs of blocks combine, and small blocks stay in the cache
+        block = max(_BLOCK, 4 * m)  # the Rs of blocks combine, and small blocks stay in the cache
         parts = [
             np.linalg.qr(np.column_stack([x[at : at + block], y[at : at + block]]) - mean, "r")
             for at in range(0, n, block)

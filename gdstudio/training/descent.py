@@ -8,16 +8,18 @@ import numpy as np
 from gdstudio.arrays import Array
 from gdstudio.errors import InputError
 from gdstudio.notation import counted
-from gdstudio.problems.fitting import FitObjective
 from gdstudio.problems.objective import Objective
 from gdstudio.training import stopping
 from gdstudio.training.batches import Batches
+from gdstudio.training.record import Record
 from gdstudio.training.settings import Training
+from gdstudio.training.skipping import Skipper, worth_skipping
 from gdstudio.training.steppers import Carry, Moment, Searcher, Stretch, stepper_for, taking_over
 from gdstudio.training.trajectory import Trajectory
-from gdstudio.work import Work, complete
+from gdstudio.work import Work
 
 MOST_VALUES = 50_000_000  # steps × parameters: 400 MB of history
+_STRETCH = 8000  # estimated microseconds of work between two yields
 
 
 def check_history(objective: Objective, training: Training, starts: int) -> None:
@@ -40,6 +42,7 @@ class Descent:
     """One run, from `start` at `rate`. Both have an entry for each parameter, as trained.
 
     A branch is given its `parent`'s trajectory, which must reach the branch unless it has ended.
+    Given a `goal`, a run on large data may skip measuring its loss: see `skipping`.
     """
 
     def __init__(
@@ -49,59 +52,33 @@ class Descent:
         start: Array,
         rate: Array,
         parent: Trajectory | None = None,
+        goal: float | None = None,
     ) -> None:
         self.objective, self.training, self.parent = objective, training, parent
         self.batches = Batches(objective, training.batch, training.seed)
         self.ending: stopping.Ending = ""
-        self._count = 0  # entries recorded
+        self._first = 0  # its own first step
         if parent and training.branch:
-            self._count = min(training.branch.step, parent.steps, training.steps)
+            self._first = min(training.branch.step, parent.steps, training.steps)
             self.stepper, self._carry = taking_over(
-                parent.moment(self._count), training, self.batches, rate
+                parent.moment(self._first), training, self.batches, rate
             )
         else:
             self.stepper = stepper_for(training, self.batches, rate)
             self._carry = self.stepper.begin(start)
         self._checkpoints: list[tuple[int, Carry]] = []
-        self._first = self._count
+        self._record = record = Record(self.batches, training, parent, self._first)
 
-        # The system lends memory only as it is written to, so a run that ends early costs little.
-        entries = training.steps + 1
-        self._params = np.empty((entries, len(start)))
-        self._loss, self._gradient_size = np.empty(entries), np.empty(entries)
-        holds_out = isinstance(objective, FitObjective) and objective.held_out
-        self._held_out_loss = np.empty(entries) if holds_out else None
-        searches = any(not t.needs_rate for t in training.lineage)
-        self._evaluations = np.zeros(entries + 1) if searches else None
-        if parent:
-            self._inherit(parent)
-
-    def _inherit(self, parent: Trajectory) -> None:
-        n = self._first
-        self._params[:n], self._loss[:n] = parent.params[:n], parent.loss[:n]
-        self._gradient_size[:n] = parent.gradient_size[:n]
-        if self._held_out_loss is not None and parent.held_out_loss is not None:
-            self._held_out_loss[:n] = parent.held_out_loss[:n]
-        if self._evaluations is not None:
-            self._evaluations[: n + 1] = parent.positions("evaluation")[: n + 1]
+        self._left: Stretch | None = None  # steps that are taken, but not yet recorded
+        self._skipper = None
+        if goal is not None and worth_skipping(self.batches) and record.earlier_epochs is None:
+            arrived = (record.loss[: self._first] < goal).any()
+            allowance = max(1, int(_STRETCH / step_cost(objective, training)))
+            self._skipper = Skipper(self.batches, -np.inf if arrived else goal, allowance)
 
     @property
     def trajectory(self) -> Trajectory:
-        """The entries so far. Later steps only add to the arrays behind it, so it never changes."""
-        n, first, parent, epochs = self._count, self._first, self.parent, None
-        if parent and (parent.epochs is not None or parent.batches.size != self.batches.size):
-            before = parent.positions("epoch")[: first + 1]
-            epochs = np.append(
-                before, before[-1] + np.arange(1, n - first) / self.batches.per_epoch
-            )
-        held_out, evaluations = (
-            None if column is None else column[:n]
-            for column in (self._held_out_loss, self._evaluations)
-        )
-        columns = self._params[:n], self._loss[:n], self._gradient_size[:n], held_out
-        return Trajectory(
-            *columns, evaluations, epochs, self.batches, self.ending, self.moment, first
-        )
+        return self._record.trajectory(self.ending, self.moment)
 
     @np.errstate(all="ignore")
     def moment(self, step: int) -> Moment:
@@ -120,52 +97,51 @@ class Descent:
             yield
         return self.trajectory
 
-    def finish(self) -> Trajectory:
-        return complete(self.run())
-
     @np.errstate(all="ignore")  # overflow is a result here, not a fault
     def advance(self) -> None:
         """Take a few milliseconds' worth of steps."""
-        first = self._count
-        self._checkpoints.append((first, self._carry))
-        stretch, self._carry = self.stepper.take(self._carry, first, self._stretch_length())
-        loss, gradient = stretch.loss, stretch.gradient
-        if self.batches.random:  # the steps saw only their batches
-            loss, gradient = self.objective.slope(stretch.params)
+        stretch, loss, gradient = self._measured_stretch()
+        kept, self.ending = self._find_end(stretch, loss, gradient)
+        self._record.add(stretch.part(slice(kept)), loss[:kept], gradient[:kept])
 
-        kept, ending = self._find_end(stretch, loss, gradient)
-        new = slice(first, first + kept)
-        self._params[new], self._loss[new] = stretch.params[:kept], loss[:kept]
-        self._gradient_size[new] = np.hypot.reduce(np.abs(gradient[:kept]), axis=1)
-        if self._held_out_loss is not None and isinstance(self.objective, FitObjective):
-            self._held_out_loss[new] = self.objective.held_out_loss(stretch.params[:kept])
-        if self._evaluations is not None:
-            each = np.ones(kept) if stretch.evaluations is None else stretch.evaluations[:kept]
-            spent = self._evaluations[first] + each.cumsum()
-            self._evaluations[first + 1 : first + kept + 1] = spent
-        self._count, self.ending = first + kept, ending
+    def _measured_stretch(self) -> tuple[Stretch, Array, Array]:
+        """The next steps, with their loss and gradient on all rows."""
+        first, stretch = self._record.count, self._left
+        if stretch is None:
+            self._checkpoints.append((first, self._carry))
+            stretch, self._carry = self.stepper.take(self._carry, first, self._stretch_length())
+        if not self.batches.random:
+            return stretch, stretch.loss, stretch.gradient
+        if not self._skipper:
+            return stretch, *self.objective.slope(stretch.params)
+        ends = stopping.overflowed(stretch.params, stretch.loss)
+        ends |= stopping.under_tolerance(stretch.gradient, self.training.tolerance or 0)
+        loss, gradient = self._skipper.measure(first, stretch.params, ends)
+        self._left = stretch.part(slice(len(loss), None)) if len(loss) < len(ends) else None
+        return stretch.part(slice(len(loss))), loss, gradient
 
     def _stretch_length(self) -> int:
-        length = int(8000 / step_cost(self.objective, self.training))
+        cost, count = step_cost(self.objective, self.training), self._record.count
+        length = int(_STRETCH / (30 + cost / self.batches.per_epoch if self._skipper else cost))
         if self.training.tolerance != 0:  # steps beyond the end are wasted, so begin with a few
-            length = min(length, max(128 if self.training.needs_rate else 4, self._count))
+            length = min(length, max(128 if self.training.needs_rate else 4, count))
         if self.batches.random:
-            length = min(length, self.batches.per_block - self._count % self.batches.per_block)
-        return min(max(length, 1), self.training.steps + 1 - self._count)
+            length = min(length, self.batches.per_block - count % self.batches.per_block)
+        return min(max(length, 1), self.training.steps + 1 - count)
 
     def _find_end(
         self, stretch: Stretch, loss: Array, gradient: Array
     ) -> tuple[int, stopping.Ending]:
         """How many of the stretch's entries belong to the run, and why it ends there."""
-        params, tolerance = stretch.params, self.training.tolerance
+        params, tolerance, count = stretch.params, self.training.tolerance, self._record.count
         overflowed = stopping.overflowed(params, loss)
         if tolerance is not None:
             done = stopping.under_tolerance(stretch.gradient, tolerance)
         else:
-            before = self._params[self._count - 1] if self._count else params[0]
+            before = self._record.params[count - 1] if count else params[0]
             move = np.diff(params, axis=0, prepend=before[None])
             still = np.asarray(~move.any(axis=1))
-            if self._count == self._first:
+            if count == self._first:
                 move[0], still[0] = np.inf, False  # no move of this run's led to its start
             done = stopping.settled(self.objective, params, move, loss, gradient)
             if isinstance(self.stepper, Searcher) and not self.batches.random:
@@ -173,4 +149,4 @@ class Descent:
         if (ends := overflowed | done).any():
             last = int(ends.argmax())
             return last + 1, "overflow" if overflowed[last] else "tolerance"
-        return len(loss), "limit" if self._count + len(loss) > self.training.steps else ""
+        return len(loss), "limit" if count + len(loss) > self.training.steps else ""

@@ -28,6 +28,10 @@ class Stretch(NamedTuple):
     gradient: Array
     evaluations: Array | None = None  # None if every step takes one
 
+    def part(self, some: slice) -> "Stretch":
+        evaluations = None if self.evaluations is None else self.evaluations[some]
+        return Stretch(self.params[some], self.loss[some], self.gradient[some], evaluations)
+
 
 class Replayer:
     def __init__(self, training: Training, batches: Batches, rate: Array, delay: float = 0) -> None:

@@ -6,15 +6,23 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gdstudio.arrays import Array, Indices
+from gdstudio.notation import number
+from gdstudio.problems.fitting import FitObjective
 from gdstudio.training.batches import Batches
 from gdstudio.training.outline import EXACT, extremes, glimpse
 from gdstudio.training.steppers import Moment
 from gdstudio.training.stopping import Ending
+from gdstudio.work import Work
 
 Unit = Literal["step", "epoch", "evaluation"]
-_COLUMNS = ("params", "loss", "gradient_size", "held_out_loss", "evaluations", "epochs")
+_COLUMNS = ("params", "loss", "gradient_size", "held_out_loss", "skipped", "evaluations", "epochs")
+
+
+def lengths(vectors: Array) -> Array:
+    return np.asarray(np.hypot.reduce(np.abs(vectors), axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +31,7 @@ class Trajectory:
     loss: Array  # on all rows
     gradient_size: Array  # the length of the gradient on all rows
     held_out_loss: Array | None
+    skipped: NDArray[np.bool_]  # where those three are only interpolated, on large data
     evaluations: Array | None  # made so far; None if that is the number of steps
     epochs: Array | None  # None unless a branch changed their length
     batches: Batches
@@ -55,6 +64,24 @@ class Trajectory:
         return self.loss[
             np.searchsorted(self.epochs, np.arange(int(self.epochs[-1] + 1e-9) + 1) - 1e-9)
         ]
+
+    def exact(self) -> Work["Trajectory"]:
+        """The same run with every step measured."""
+        if not self.skipped.any():
+            return self
+        objective, loss, size = self.batches.objective, self.loss.copy(), self.gradient_size.copy()
+        held_out = None if self.held_out_loss is None else self.held_out_loss.copy()
+        for step in np.flatnonzero(self.skipped)[:, None]:
+            loss[step], gradient = objective.slope(self.params[step])
+            size[step] = lengths(gradient)
+            if held_out is not None and isinstance(objective, FitObjective):
+                held_out[step] = objective.held_out_loss(self.params[step])
+            yield
+        none = np.zeros_like(self.skipped)
+        return replace(self, loss=loss, gradient_size=size, held_out_loss=held_out, skipped=none)
+
+    def loss_text(self, step: int) -> str:
+        return f"≈ {number(self.loss[step], 3)}" if self.skipped[step] else number(self.loss[step])
 
     def batches_at(self, step: int) -> Batches:
         """In a branch, the steps before it drew their parent's batches."""

@@ -16,6 +16,7 @@ from gdstudio.problems.surfaces import GALLERY
 from gdstudio.problems.terrain import surface_objective
 from gdstudio.training.descent import Descent
 from gdstudio.training.settings import Training
+from gdstudio.work import complete
 
 seeds = st.integers(0, 2**32)
 either_space = pytest.mark.parametrize("standardize", [False, True])
@@ -203,7 +204,9 @@ def test_everyday_models_are_fitted_from_the_default_start_in_any_units(model, c
     u = np.linspace(0.01, 1, 80)
     objective = objective_of(Fit(table(wide * u, high * curve(u)), model))
     start = finish(default_start(objective, 0))
-    path = Descent(objective, Training("levenberg-marquardt"), start, np.ones_like(start)).finish()
+    path = complete(
+        Descent(objective, Training("levenberg-marquardt"), start, np.ones_like(start)).run()
+    )
     assert path.loss[-1] < 1e-12 * np.var(high * curve(u))
 
 

@@ -14,6 +14,7 @@ from gdstudio.problems.preparation import objective_of
 from gdstudio.problems.problem import Fit, Surface
 from gdstudio.training.descent import Descent
 from gdstudio.training.settings import Training
+from gdstudio.work import complete
 
 jax.config.update("jax_enable_x64", True)
 torch.set_num_threads(1)  # faster than two on tensors this small
@@ -79,17 +80,17 @@ def compare(work, problem, loss, data, start, optimizer="gd", rate=0.005, steps=
     flat, order = np.concatenate([part.ravel() for part in start]), None
     if batch:
         rng, count = np.random.default_rng(0), len(data[0])
-        order = np.concatenate([rng.permutation(count) for _ in range(steps)]).reshape(-1, batch)[
-            :steps
-        ]
+        epochs = [rng.permutation(count) for _ in range(steps * batch // count + 1)]
+        order = np.concatenate(epochs).reshape(-1, batch)[:steps]
 
     def ours():
-        return Descent(objective_of(problem()), training, flat, np.full(len(flat), rate)).finish()
+        rates = np.full(len(flat), rate)
+        return complete(Descent(objective_of(problem()), training, flat, rates, goal=-np.inf).run())
 
     seconds, trajectory = best(cold(ours), 9)
     peers, ((end, _), _) = jax_times(with_jax(loss, training), start, data, order)
     ends = [np.concatenate([np.ravel(part) for part in end])]
-    if len(data) == 0 or len(data[0]) < 10_000:
+    if len(data) == 0 or len(data[0]) < 10_000 or batch:
         peers["PyTorch"], end = best(lambda: with_torch(loss, start, data, training, order), 3)
         ends.append(end)
     for end in ends:
@@ -130,6 +131,17 @@ def rows():
         logistic,
         classes,
         [0, 0],
+    )
+    x, y = rides(100_000)
+    many = x, (y > 29).astype(float)
+    yield compare(
+        "Logistic, 100,000 rows in batches of 32, 10,000 steps",
+        fit(many, "logistic", "log-loss"),
+        logistic,
+        many,
+        [0, 0],
+        steps=10_000,
+        batch=32,
     )
     yield compare(
         "Typed decay, 240 rows, 2,000 steps",

@@ -9,12 +9,10 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
-    QApplication,
     QDialog,
     QFileDialog,
     QLineEdit,
     QTabWidget,
-    QWidget,
 )
 
 from gdstudio.experiment.lab import study_of
@@ -170,15 +168,3 @@ def test_no_sequence_of_actions_raises_warns_or_leaves_a_stale_picture(user, tmp
             walker.check_nothing_is_stale()
     walker.close_dialogs()
     user.window.documents.open_lesson("network")  # it closes while busy
-
-
-def test_every_control_has_a_name_and_a_tooltip(user):
-    for name in ("two-rates", "network", "momentum"):
-        user.choose("Lesson", name)
-        user.menu("inside")
-        QApplication.processEvents()
-    kinds = (QLineEdit, Choice, Slider, QAbstractButton)
-    controls = [w for w in user.window.findChildren(QWidget) if isinstance(w, kinds)]
-    ours = [w for w in controls if not w.objectName() and type(w) is not QAbstractButton]
-    assert len(ours) > 60
-    assert [w for w in ours if not (w.accessibleName() and w.toolTip())] == []

@@ -13,6 +13,7 @@ from gdstudio.problems.problem import Fit, Interval, Surface
 from gdstudio.training.batches import Batches
 from gdstudio.training.descent import Descent
 from gdstudio.training.settings import Training
+from gdstudio.work import complete
 
 RIDES = np.array([[2, 11], [5, 21], [8, 28], [12, 42]])
 BEST_LINE, BEST_LOSS = np.array([222, 363]) / 73, 48.5 / 73  # from the normal equations
@@ -33,7 +34,7 @@ def descent(problem, rate, start=(0, 0), **options):
 
 
 def run(problem, rate, start=(0, 0), **options):
-    return descent(problem, rate, start, **options).finish()
+    return complete(descent(problem, rate, start, **options).run())
 
 
 def shuffled(rows, size, seed, epochs):

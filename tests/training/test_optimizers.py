@@ -14,6 +14,7 @@ from gdstudio.training.optimizers import OPTIMIZERS
 from gdstudio.training.rules import read_lines
 from gdstudio.training.schedules import SCHEDULES
 from gdstudio.training.settings import Training
+from gdstudio.work import complete
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
 TRAININGS = [Training(**case["training"]) for case in REFERENCE.values()]
@@ -23,7 +24,9 @@ RULES = {name: rule for name, rule in OPTIMIZERS.items() if not rule.search}
 def path(formula, start, rate, **options):
     training = Training(**{"tolerance": 0} | options)
     rates = np.resize(list(rate.values()) if isinstance(rate, dict) else rate, len(start))
-    return Descent(objective_of(Surface(formula)), training, np.array(start), rates).finish().params
+    return complete(
+        Descent(objective_of(Surface(formula)), training, np.array(start), rates).run()
+    ).params
 
 
 @pytest.mark.parametrize("name", REFERENCE)

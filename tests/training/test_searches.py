@@ -10,6 +10,7 @@ from gdstudio.training.descent import Descent
 from gdstudio.training.optimizers import OPTIMIZERS
 from gdstudio.training.probe import Probe
 from gdstudio.training.settings import Training
+from gdstudio.work import complete
 
 SEARCHES = [name for name, optimizer in OPTIMIZERS.items() if optimizer.search]
 every_search = pytest.mark.parametrize("name", SEARCHES)
@@ -23,7 +24,7 @@ DESIGN = np.column_stack([X, np.ones(20)])
 def run(problem, name, start, **training):
     start = np.array(start, dtype=float)
     training = Training(optimizer=name, **training)
-    return Descent(objective_of(problem), training, start, np.ones_like(start)).finish()
+    return complete(Descent(objective_of(problem), training, start, np.ones_like(start)).run())
 
 
 @pytest.mark.parametrize(
