@@ -11,7 +11,7 @@ With nothing to allocate, a line also holds Python's lock only briefly, and thre
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -36,57 +36,78 @@ def recycled(
     `varied` says which arguments have an entry for each run. The last `carried` results come back
     as the first arguments, and are then written over. The others last until the next call.
     """
-    lines = program.lines
     varying = {name for name, varies in zip(program.arguments, varied, strict=True) if varies}
-    for line in lines:
+    for line in program.lines:
         if not varying.isdisjoint(line.reads):
             varying.update(line.targets)
-    if carried:
-        lines = list(_dividing_less(lines, varying))
     # Shared lines are too quick to give up Python's lock. Together they stall other threads once.
-    lines = sorted(lines, key=lambda line: line.targets[0] in varying)
+    lines = sorted(
+        _dividing_less(program.lines, varying) if carried else program.lines,
+        key=lambda line: line.targets[0] in varying,
+    )
     kinds = {x.targets[0]: (x.targets[0] in varying, x.shape) for x in lines if x.kind == "ufunc"}
     memory = _Memory(lines)
-    owned, exchanged, escaping = _carry(program, carried, kinds, varying, memory)
-    needed_until = {
-        root: at for at, line in enumerate(lines) for name in line.reads for root in memory[name]
-    }
-    needed_until |= {root: len(lines) for name in program.results for root in memory[name]}
+    exchanges, escaping = _carry(program, carried, kinds, varying, memory)
+    last_use = {root: line for line in lines for name in line.reads for root in memory[name]}
+    lasting = {root for name in program.results for root in memory[name]}
 
-    free, spares, texts = defaultdict[Kind, list[str]](list), dict[str, Kind](), []
-    for at, line in enumerate(lines):
-        roots = dict.fromkeys(root for name in line.reads[::-1] for root in memory[name])
-        spent = [name for name in roots if needed_until[name] == at]
-        dropped = [name for name in spent if name not in owned and name[0] == "v"]
-        for name in filter(owned.__contains__, spent):
-            free[owned.pop(name)].append(name)
-        if (kind := kinds.get(target := line.targets[0])) and target not in escaping:
-            if not free[kind]:
-                free[kind].append(f"s{len(spares)}")
-                spares[free[kind][-1]] = kind
-            keyword = "out=" * line.expression.startswith("maximum")  # no other ufunc needs it
-            texts.append(f"{str(line)[:-1]}, {keyword}{free[kind].pop()})")
-            owned[target] = kind
+    pool, texts = _Pool({old: kinds[new] for old, new in exchanges.items()}), []
+    for line in lines:
+        roots = dict.fromkeys(root for name in reversed(line.reads) for root in memory[name])
+        spent = [name for name in roots if last_use[name] is line and name not in lasting]
+        foreign = [name for name in spent if not pool.release(name) and name.startswith("v")]
+        if (target := line.targets[0]) in kinds and target not in escaping:
+            texts.append(_written_into(line, pool.claim(target, kinds[target])))
         else:
             texts.append(str(line))
-        if dropped:
-            texts.append(f"del {', '.join(dropped)}")
+        if foreign:
+            texts.append(f"del {', '.join(foreign)}")
+    first = f"[{', '.join(pool.spares)}] = spares"
+    last = f"spares[:] = [{', '.join(pool.handed_back(exchanges.values()))}]"
+    return [first, *texts, last], list(pool.spares.values())
 
-    for name in [name for name in owned if name not in exchanged]:
-        free[owned[name]].append(name)
-    again = [free[kind].pop() for kind in spares.values()]
-    texts = [f"[{', '.join(spares)}] = spares", *texts, f"spares[:] = [{', '.join(again)}]"]
-    return texts, list(spares.values())
+
+def _written_into(line: Line, out: str) -> str:
+    # By position it is a little faster, but NumPy has deprecated that for one function.
+    keyword = "out=" if line.expression.startswith("maximum(") else ""
+    return f"{str(line).removesuffix(')')}, {keyword}{out})"
+
+
+class _Pool:
+    """Which of the arrays that may be written over are in use. Each goes by its latest name."""
+
+    def __init__(self, in_use: dict[str, Kind]) -> None:
+        self.spares: dict[str, Kind] = {}
+        self._in_use, self._free = in_use, defaultdict[Kind, list[str]](list)
+
+    def claim(self, name: str, kind: Kind) -> str:
+        self._in_use[name] = kind
+        if self._free[kind]:
+            return self._free[kind].pop()
+        self.spares[spare := f"s{len(self.spares)}"] = kind
+        return spare
+
+    def release(self, name: str) -> bool:
+        """Whether the name stood for one of these arrays."""
+        if kind := self._in_use.pop(name, None):
+            self._free[kind].append(name)
+        return kind is not None
+
+    def handed_back(self, carried: Collection[str]) -> list[str]:
+        """The arrays that serve as the spares of the next call."""
+        for name in [name for name in self._in_use if name not in carried]:
+            self.release(name)
+        return [self._free[kind].pop() for kind in self.spares.values()]
 
 
 def _dividing_less(lines: Sequence[Line], varying: set[str]) -> Iterator[Line]:
     """A division takes as long as three products, so a shared divisor that is itself worked
     out, such as Adam's correction, is inverted once. That can change a result's last digit."""
-    inverted = set()
+    computed, inverted = {line.targets[0] for line in lines if line.kind == "ufunc"}, set()
     for line in lines:
         if line.expression.startswith("divide(") and not line.shape:
             top, bottom = line.reads
-            if top in varying and bottom not in varying and bottom[0] == "v":
+            if top in varying and bottom not in varying and bottom in computed:
                 inverse = f"{bottom}_inverse"
                 if inverse not in inverted:
                     inverted.add(inverse)
@@ -97,9 +118,9 @@ def _dividing_less(lines: Sequence[Line], varying: set[str]) -> Iterator[Line]:
 
 def _carry(
     program: Program, carried: int, kinds: dict[str, Kind], varying: set[str], memory: "_Memory"
-) -> tuple[dict[str, Kind], set[str], set[str]]:
-    """The arrays that come in and may be written over, those that go out in exchange for them, and
-    the others that go out, which need new memory."""
+) -> tuple[dict[str, str], set[str]]:
+    """The carried arrays that may be written over, each with the one that goes out in exchange for
+    it; and the others that go out, which need new memory."""
     returning = program.results[len(program.results) - carried :]
     holders = Counter(
         root for result in returning for name in program.elements[result] for root in memory[name]
@@ -112,8 +133,7 @@ def _carry(
         if old in read and new in kinds and (old in varying) == (new in varying)
         if (holders[old], holders[new]) == (0, 1)
     }
-    exchanged = set(pairs.values())
-    return {old: kinds[new] for old, new in pairs.items()}, exchanged, set(holders) - exchanged
+    return pairs, set(holders) - set(pairs.values())
 
 
 class _Memory(dict[str, list[str]]):

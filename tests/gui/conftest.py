@@ -1,5 +1,7 @@
 """A real window, and a user who works it with keys and the mouse."""
 
+import threading
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QPoint, QPointF, QSettings, Qt
@@ -145,7 +147,7 @@ def new_user(qtbot, tmp_path, monkeypatch):
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "ini"))
     monkeypatch.setattr(recovery, "data_folder", lambda: tmp_path / "state")
-    users = []
+    users, threads = [], threading.active_count()
 
     def open_window():
         users.append(User(qtbot))
@@ -157,6 +159,8 @@ def new_user(qtbot, tmp_path, monkeypatch):
         assert user.session.worker.isFinished()
         user.window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    others = [t for t in threading.enumerate() if not t.name.startswith("Dummy")]  # Qt's, if seen
+    assert len(others) <= threads
 
 
 @pytest.fixture
