@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gdstudio.arrays import Array
+from gdstudio.experiment.view import Range
 from gdstudio.figures.marks import Image, Mark
 from gdstudio.figures.mesh import Mesh, sample
 from gdstudio.figures.viewport import Viewport
@@ -40,11 +41,10 @@ class Camera:
 
     def sees(self, mesh: Mesh, points: Array) -> NDArray[np.bool_]:
         """Whether the way from each point to the eye stays on one side of the surface."""
-        eye, n = self.axes[2], len(mesh.z)
-        ways = np.linspace(0.17, 1.6, 20) ** 2
+        eye = self.axes[2]
+        ways = np.linspace(0.17, 1.6, 20) ** 2  # the distances that are looked at
         x, y, z = (points[:, [i]] + ways * eye[i] for i in range(3))
-        i, j = (((np.fmin(np.fmax(a, -1), 1) + 1) * (n - 1) / 2 + 0.5).astype(int) for a in (x, y))
-        gap = np.where((np.abs(x) <= 1) & (np.abs(y) <= 1), z - mesh.z[j, i], 0)
+        gap = np.where((np.abs(x) <= 1) & (np.abs(y) <= 1), z - mesh.height_near(x, y), 0)
         return np.asarray(~((gap > 0.01).any(axis=1) & (gap < -0.01).any(axis=1)))
 
 
@@ -62,10 +62,7 @@ class Still:
     def survey(self, viewport: Viewport, finest: float) -> Generator[list[Mark] | None, None, None]:
         for cell in (4.0, finest / 1.5):
             columns, rows = (max(2, int(size / cell)) for size in (viewport.width, viewport.height))
-            across, up = (
-                low + (np.arange(count) + 0.5) * (high - low) / count
-                for (low, high), count in zip(viewport.box, (columns, rows), strict=True)
-            )
+            across, up = _middles(viewport.x.range, columns), _middles(viewport.y.range, rows)
             strips = []
             for at in range(0, columns, 64):
                 strips.append(self._strip(across[at : at + 64], up[::-1]))
@@ -90,9 +87,8 @@ class Still:
             if real.any():
                 cut, depths = appears[column, real], depth[column, real]
                 horizon = np.append(np.minimum.accumulate(cut)[::-1], np.maximum.accumulate(cut))
-                hits[:, column] = np.interp(
-                    up, horizon, np.append(depths[::-1], depths), np.nan, np.nan
-                )
+                depths = np.append(depths[::-1], depths)
+                hits[:, column] = np.interp(up, horizon, depths, left=np.nan, right=np.nan)
         pixels, hit = np.zeros((*hits.shape, 4), np.uint8), np.isfinite(hits)
         x, y = ((feet[:, i] + hits * away[i])[hit] for i in (0, 1))
         pixels[hit] = np.column_stack([sample(part, x, y) for part in self._channels]).round()
@@ -101,3 +97,9 @@ class Still:
     @cached_property
     def _channels(self) -> Array:
         return np.ascontiguousarray(np.moveaxis(self.mesh.colours, -1, 0), float)
+
+
+def _middles(ends: Range, count: int) -> Array:
+    """Of so many equal cells."""
+    low, high = ends
+    return low + (np.arange(count) + 0.5) * (high - low) / count

@@ -23,7 +23,8 @@ def curve(scene: Scene) -> Figure:
     x = np.linspace(*(box[0] if box else span(scene)), 400)
     y = objective.loss(x[:, None])
     seen = y[np.abs(y) < 1e300]
-    heights = Scale().padded(seen.min(), seen.max(), 0.08) if len(seen) else (0.0, 1.0)
+    # There is room below the lowest point for its label.
+    heights = Scale().padded(seen.min(), seen.max(), 0.14) if len(seen) else (0.0, 1.0)
 
     def locate(run: Trajectory, steps: Indices | slice) -> tuple[Array, Array]:
         return run.params[steps, 0], run.loss[steps]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from gdstudio.arrays import Array, grid
-from gdstudio.experiment.view import Box
+from gdstudio.figures.coinciding import told_apart
 from gdstudio.figures.marks import (
     DASHED,
     Axis,
@@ -16,11 +16,20 @@ from gdstudio.figures.marks import (
     Mark,
     Playhead,
     Points,
-    Rule,
 )
 from gdstudio.figures.relief import contours, shaded
-from gdstudio.figures.scatter import box_of, dots, fitted, prediction, some_rows, true_function
-from gdstudio.figures.scene import Scene, told_apart
+from gdstudio.figures.scatter import (
+    box_of,
+    dots,
+    dots_within,
+    fitted,
+    predicted_label,
+    prediction,
+    sample_key,
+    some_rows,
+    true_function,
+)
+from gdstudio.figures.scene import Scene
 from gdstudio.notation import number
 from gdstudio.problems.models import Linear
 from gdstudio.problems.problem import Interval
@@ -47,7 +56,7 @@ def _curves(scene: Scene) -> Figure:
     straight = objective.model == Linear(1) and not objective.classifies
     at = along[[0, -1]] if straight else along
 
-    marks, key = list[Mark](), _sample_key(scene, len(rows)) + _batch_key(scene)
+    marks, key = list[Mark](), sample_key(scene, len(rows)) + _batch_key(scene)
     if objective.truth:
         line, entry = true_function(scene, along, objective.truth.over(along))
         marks.append(line)
@@ -65,10 +74,7 @@ def _curves(scene: Scene) -> Figure:
         key.append(Entry("held-out rows", palette.ink, symbol="ring"))
 
     def moving(playhead: Playhead) -> list[Mark]:
-        lines = [
-            replace(run.line(at, prediction(scene, run, playhead, at[:, None])), escapes=False)
-            for run in scene.runs
-        ]
+        lines = [run.line(at, prediction(scene, run, playhead, at[:, None])) for run in scene.runs]
         gone = [
             Points(along.mean(), line.y[len(at) // 2], line.colour, 7, pinned=True)
             for line in lines
@@ -78,7 +84,7 @@ def _curves(scene: Scene) -> Figure:
 
     return Figure(
         Axis(data.inputs[0], box[0]),
-        Axis(_predicted(scene) if objective.classifies else data.target, box[1]),
+        Axis(predicted_label(scene) if objective.classifies else data.target, box[1]),
         marks=marks,
         moving=moving,
         key=key,
@@ -101,7 +107,7 @@ def _boundary(scene: Scene) -> Figure:
         chances = chances.clip(1e-15, 1 - 1e-15).reshape(len(up), -1)
         return contours(across, up, np.log(chances / (1 - chances)), [0.0])[0].T
 
-    marks, key = list[Mark](), _sample_key(scene, len(rows)) + _batch_key(scene)
+    marks, key = list[Mark](), sample_key(scene, len(rows)) + _batch_key(scene)
     for label, name in enumerate(data.classes or ("0", "1")):
         mine = rows[data.y[rows] == label]
         fill = palette.ink if label else palette.ground
@@ -118,7 +124,7 @@ def _boundary(scene: Scene) -> Figure:
 
     def moving(playhead: Playhead) -> list[Mark]:
         lines = [run.line(*border(prediction(scene, run, playhead, points))) for run in scene.runs]
-        return [*(replace(line, escapes=False) for line in lines), *_batch(scene, playhead, x, y)]
+        return [*lines, *_batch(scene, playhead, x, y)]
 
     axes = Axis(data.inputs[0], box[0]), Axis(data.inputs[1], box[1])
     handles = Handles(rows, x[rows], y[rows])
@@ -134,58 +140,11 @@ def _against_actual(scene: Scene) -> Figure:
     diagonal = np.array(box[0])
     return Figure(
         Axis(f"actual {data.target}", box[0]),
-        Axis(_predicted(scene), box[1]),
+        Axis(predicted_label(scene), box[1]),
         marks=[Line(diagonal, diagonal, ink, 1.0, DASHED)],
-        moving=lambda at: _dots_within(box, y, prediction(scene, run, at, x), run.colour),
-        key=[*_sample_key(scene, len(rows)), Entry("perfect fit", ink, DASHED)],
+        moving=lambda at: dots_within(box, y, prediction(scene, run, at, x), run.colour),
+        key=[*sample_key(scene, len(rows)), Entry("perfect fit", ink, DASHED)],
     )
-
-
-def residuals(scene: Scene) -> Figure:
-    """What the selected run leaves unexplained. A pattern here means that the model is wrong."""
-    objective, optimum, run = fitted(scene), scene.study.optimum, scene.selected
-    data, rows = objective.data, some_rows(objective.rows)
-    x, y, single = data.x[rows], data.y[rows], len(data.inputs) == 1
-    last = optimum.point if optimum else run.trajectory.params[0 if run.diverged else -1]
-    final = objective.predict(last, x)
-    size = max(np.nan_to_num(np.abs(y - final), posinf=0).max(), 1e-9 * np.ptp(y))
-    across = x[:, 0] if single else np.append(y, final[np.isfinite(final)])
-    box = box_of(scene, "residuals", across, np.array([-size, size]))
-
-    def moving(playhead: Playhead) -> list[Mark]:
-        predicted = prediction(scene, run, playhead, x)
-        return _dots_within(box, x[:, 0] if single else predicted, y - predicted, run.colour)
-
-    return Figure(
-        Axis(data.inputs[0] if single else _predicted(scene), box[0]),
-        Axis("actual − predicted", box[1]),
-        marks=[Rule("y", 0, scene.palette.muted, DASHED)],
-        moving=moving,
-        key=_sample_key(scene, len(rows)),
-    )
-
-
-def _predicted(scene: Scene) -> str:
-    data = fitted(scene).data
-    if fitted(scene).classifies:
-        return f"chance that {data.target} is {data.classes[1] if data.classes else 1}"
-    return f"predicted {data.target}"
-
-
-def _dots_within(box: Box, x: Array, y: Array, colour: str) -> list[Mark]:
-    """Points above or below the plot wait at its edge, so that early steps are not blank."""
-    (low, high), shown = box[1], dots(x, y, colour)
-    inset, across, marks = 0.04 * (high - low), x.clip(*box[0]), list[Mark]([shown])
-    for out, edge, angle in (y > high, high - inset, -90), (y < low, low + inset, 90):
-        if out.any():
-            level = np.full(out.sum(), edge)
-            marks.append(replace(shown, x=across[out], y=level, symbol="pointer", angle=angle))
-    return marks
-
-
-def _sample_key(scene: Scene, drawn: int) -> list[Entry]:
-    rows, muted = fitted(scene).rows, scene.palette.muted
-    return [Entry(f"{drawn:,} of {rows:,} rows", muted, symbol="circle")] if drawn < rows else []
 
 
 def _batch_key(scene: Scene) -> list[Entry]:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gdstudio.arrays import Array
+from gdstudio.figures.coinciding import told_apart
 from gdstudio.figures.marks import Axis, Entry, Figure, Mark, Playhead, Points
 from gdstudio.figures.scatter import box_of, dots, fitted, prediction, some_rows, true_function
-from gdstudio.figures.scene import Scene, told_apart
+from gdstudio.figures.scene import Scene
 from gdstudio.problems.problem import Fit, Interval
 
 
@@ -26,8 +27,11 @@ def predictions(scene: Scene) -> Figure:
     x, y, along, axis, true = _rows(scene)
     ink, target = scene.palette.ink, fitted(scene).data.target
     seen = np.concatenate([y[np.isfinite(y)], *_finals(scene, x)])
-    rows = dots(along, y, ink), Entry("held-out rows", ink, symbol="circle")
-    mark, entry = true_function(scene, along, y) if true else rows
+    mark: Mark
+    if true:
+        mark, entry = true_function(scene, along, y)
+    else:
+        mark, entry = dots(along, y, ink), Entry("held-out rows", ink, symbol="circle")
 
     def moving(playhead: Playhead) -> list[Mark]:
         values = [prediction(scene, run, playhead, x) for run in scene.runs]
@@ -52,9 +56,8 @@ def errors(scene: Scene) -> Figure:
         return marks
 
     box = scene.view.ranges.get("errors")
-    return Figure(
-        axis, Axis("absolute error", box[1] if box else (-0.06 * top, top)), moving=moving
-    )
+    up = Axis("absolute error", box[1] if box else (-0.06 * top, top))
+    return Figure(axis, up, moving=moving)
 
 
 def _rows(scene: Scene) -> _Rows:
@@ -77,7 +80,7 @@ def _rows(scene: Scene) -> _Rows:
 def _marks(scene: Scene, along: Array, values: list[Array], joined: bool) -> list[Mark]:
     pairs = zip(scene.runs, values, strict=True)
     if joined and len(along) > 1:
-        return [*told_apart([replace(run.line(along, y), escapes=False) for run, y in pairs])]
+        return [*told_apart([run.line(along, y) for run, y in pairs])]
     return [dots(along, y, run.colour) for run, y in pairs]
 
 

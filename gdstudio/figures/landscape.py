@@ -8,16 +8,9 @@ from gdstudio.experiment.view import Box
 from gdstudio.figures.curve import curve
 from gdstudio.figures.extent import extent
 from gdstudio.figures.history import history_entry, history_marks, recorded
-from gdstudio.figures.marks import (
-    DASHED,
-    Axis,
-    Figure,
-    Line,
-    Mark,
-    Playhead,
-    Text,
-)
-from gdstudio.figures.paths import cast, crowds, titled
+from gdstudio.figures.labels import beside
+from gdstudio.figures.marks import DASHED, Axis, Figure, Label, Line, Mark, Playhead, Text
+from gdstudio.figures.paths import cast, corner_note, crowds, titled
 from gdstudio.figures.relief import Heights
 from gdstudio.figures.scene import Scene
 from gdstudio.notation import number
@@ -35,22 +28,20 @@ def landscape(scene: Scene) -> Figure:
         return curve(scene)
     plane = scene.plane
     box = scene.view.ranges.get("landscape") or extent(scene)
-    field, sampled = heights_of(scene)
+    field, sampled = _heights(scene)
 
     def locate(run: Trajectory, steps: Indices | slice) -> Array:
         return plane.flatten(run.params[steps]).T
 
     trails, actors, handles = cast(scene, locate, lambda points: plane.flatten(points).T)
-    points = recorded(scene, objective.names)
-    own = (
-        []
-        if points is None
-        else history_marks(scene, *plane.flatten(objective.to_trained(points)).T)
-    )
+    marks, key = _curvature_axes(scene, box), []
+    if (history := recorded(scene, objective.names)) is not None:
+        marks += history_marks(scene, *plane.flatten(objective.to_trained(history)).T)
+        key.append(history_entry(scene))
     sliced = len(objective.names) > 2
 
     def moving(playhead: Playhead) -> list[Mark]:
-        return [*actors(playhead), *([_slice_note(scene, playhead)] if sliced else [])]
+        return [*actors(playhead), _slice_note(scene, playhead)] if sliced else actors(playhead)
 
     def readout(x: float, y: float) -> str:
         names = [objective.names[i] for i in plane.pair] if plane.pair else ["u", "v"]
@@ -64,14 +55,10 @@ def landscape(scene: Scene) -> Figure:
         Axis(plane.labels[1], box[1]),
         titled(scene, kind),
         field,
-        [
-            *_curvature_axes(scene, box),
-            *own,
-            *crowds(scene, locate),
-        ],
+        [*marks, *crowds(scene, locate)],
         trails,
         moving,
-        key=[history_entry(scene)] * bool(own),
+        key=key,
         round=bool(plane.pair) and (objective.scaling is not None or _is_classic(scene)),
         handles=handles if plane.pair else None,
         readout=readout,
@@ -83,12 +70,11 @@ def _is_classic(scene: Scene) -> bool:
     return isinstance(objective, SurfaceObjective) and objective.classic is not None
 
 
-def heights_of(scene: Scene) -> tuple[Heights, bool]:
+def _heights(scene: Scene) -> tuple[Heights, bool]:
+    """The field, and whether it makes do with a sample of the rows."""
     objective, optimum, plane = scene.study.objective, scene.study.optimum, scene.plane
-    batch = objective.whole
-    sampled = isinstance(objective, FitObjective) and len(batch[0]) > max(
-        _MOST_ROWS, 2 * len(plane.origin)
-    )
+    batch, most = objective.whole, max(_MOST_ROWS, 2 * len(plane.origin))
+    sampled = isinstance(objective, FitObjective) and len(batch[0]) > most
     if sampled:
         rows = np.random.default_rng(0).choice(objective.rows, _MOST_ROWS, replace=False)
         batch = (*objective.batch(rows)[:-1], batch[-1])  # they stand for all the rows
@@ -102,7 +88,7 @@ def heights_of(scene: Scene) -> tuple[Heights, bool]:
 
 def _curvature_axes(scene: Scene, box: Box) -> list[Mark]:
     """The directions in which the bowl bends most and least, with how much."""
-    study, plane, palette = scene.study, scene.plane, scene.palette
+    study, plane, ink, ground = scene.study, scene.plane, scene.palette.ink, scene.palette.ground
     if not (scene.view.curvature_axes and study.optimum and study.curvature and plane.pair):
         return []
     bends, directions = np.linalg.eigh(plane.basis @ study.curvature.hessian @ plane.basis.T)
@@ -112,19 +98,14 @@ def _curvature_axes(scene: Scene, box: Box) -> list[Mark]:
         reach = direction / np.abs(direction / spans).max()  # one view's width or height
         x, y = (centre + np.outer([-3, 3], reach)).T
         inwards = np.sign(reach @ ((np.mean(box, axis=1) - centre) / spans**2)) or -1
-        label = (centre + 0.3 * inwards * reach).tolist()
-        marks.append(Line(x, y, palette.ink, 1.0, DASHED, 0.7))
-        marks.append(
-            Text(
-                label[0],
-                label[1],
-                f"curvature {number(bend, 3)}",
-                palette.ink,
-                0.5,
-                (0, -11),
-                halo=palette.ground,
-            )
-        )
+        text = f"curvature {number(bend, 3)}"
+        spots = centre + np.outer([0.3, 0.38, 0.22, -0.3, -0.22, 0.14], inwards * reach)
+        choices = [
+            choice
+            for at, up in spots.tolist()
+            for choice in beside(Text(at, up, text, ink, 0.5, (0, -15), halo=ground), 9).choices
+        ]
+        marks += [Line(x, y, ink, 1.0, DASHED, 0.7), Label(tuple(choices))]
     return marks
 
 
@@ -137,6 +118,4 @@ def _slice_note(scene: Scene, playhead: Playhead) -> Text:
     note = f"True loss {number(run.trajectory.loss[step])}; on this slice {number(on_slice)}"
     if not plane.pair:
         note += f", which holds {plane.share:.1%} of the path"
-    return Text(
-        0, 0, note, scene.palette.ink, 0, (8, 13), halo=scene.palette.ground, in_corner=True
-    )
+    return corner_note(note, scene.palette.ink, scene.palette.ground)

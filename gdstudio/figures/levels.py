@@ -48,9 +48,9 @@ def _scale(
     bands = (np.arange(_LEVELS)[:, None] + [0.3, 0.99]) / (_LEVELS + 0.3)  # one level in each
     bounds = np.exp(bottom + bands * (top - bottom)) + base - offset
     levels = [roundest(a, b) for a, b in bounds.tolist()]
-    return (
-        lambda heights: (
-            (np.log(np.minimum(heights, high) - base + offset) - bottom) / (top - bottom)
-        ),
-        levels,
-    )
+
+    def share_of(heights: Array) -> Array:
+        logs = np.log(np.minimum(heights, high) - base + offset)
+        return np.asarray((logs - bottom) / (top - bottom))
+
+    return share_of, levels

@@ -1,25 +1,20 @@
 """The map: how the selected run would turn out at every value of one or two of its settings."""
 
-from collections.abc import Generator, Hashable
-from dataclasses import dataclass, replace
-
 import numpy as np
 
 from gdstudio.analysis.basins import best_minima, has_basins
 from gdstudio.analysis.sweep import Sweep
-from gdstudio.analysis.verdict import STATUSES, Verdict
+from gdstudio.analysis.verdict import STATUSES, sampled_steps, target
 from gdstudio.experiment.dials import Dial, chosen_dials, sweep_of
+from gdstudio.experiment.study import Result
 from gdstudio.experiment.view import Range
-from gdstudio.figures.landscape import landscape
+from gdstudio.figures.map_colours import failures, with_room_for_key
 from gdstudio.figures.map_field import Runs, within_budget
-from gdstudio.figures.map_marks import failures, with_room_for_key
-from gdstudio.figures.marks import DASHED, Axis, Entry, Field, Figure, Line, Mark, Points, Text
+from gdstudio.figures.marks import DASHED, Axis, Entry, Figure, Mark, Points, Text
 from gdstudio.figures.scale import Scale
 from gdstudio.figures.scene import Scene
-from gdstudio.figures.viewport import Viewport
-from gdstudio.notation import counted, number
+from gdstudio.notation import counted
 from gdstudio.training.optimizers import OPTIMIZERS
-from gdstudio.training.trajectory import Trajectory
 
 _LIMITS = {"exact": "limit", "full-batch": "full-batch limit", "local": "local limit"}
 
@@ -31,8 +26,9 @@ def subject_of(scene: Scene) -> tuple[Sweep, tuple[Dial, ...]]:
 
 
 def map_of_runs(scene: Scene) -> Figure:
-    (whole, dials), palette = subject_of(scene), scene.palette
-    sweep, names = within_budget(whole, dials), tuple(dial.name for dial in dials)
+    whole, dials = subject_of(scene)
+    sweep = within_budget(whole, dials)
+    names, palette = tuple(dial.name for dial in dials), scene.palette
     steps = sweep.training.steps
     # A range belongs to the axes that it was chosen on.
     box = scene.view.ranges.get("map") if names == scene.view.map.names else None
@@ -64,15 +60,22 @@ def _fewest_steps(scene: Scene, sweep: Sweep) -> float:
     """About the least that the valley allows. The axis spends little room on counts below it."""
     curvature, training = scene.study.curvature, sweep.training
     stretch = curvature.condition_number if curvature else np.inf
-    if not (np.isfinite(stretch) and training.needs_rate):
+    own_rates = isinstance(training.rate, dict)  # which can make up for the valley
+    if own_rates or not (np.isfinite(stretch) and training.needs_rate):
         return 1.0
     steps = 4 * stretch ** (1.0 if training.optimizer == "gd" else 0.5)
     return float(10 ** np.floor(np.log10(max(1, min(steps, training.steps / 2)))))
 
 
 def _axis(dial: Dial, chosen: Range | None) -> Axis:
-    usable = chosen if chosen and (chosen[0] > 0 or not dial.log) else dial.usual
-    return Axis(dial.label, usable, Scale(dial.log), dial.whole)
+    scale = Scale(dial.log)
+    if chosen and (chosen[0] > 0 or not dial.log):
+        ends = chosen
+    elif dial.name.startswith("start."):  # the run's own start may be at the very end
+        ends = scale.padded(*dial.usual, 0.03)
+    else:
+        ends = dial.usual
+    return Axis(dial.label, ends, scale, dial.whole)
 
 
 def _minima(scene: Scene, sweep: Sweep, names: tuple[str, ...]) -> list[Mark]:
@@ -86,68 +89,23 @@ def _minima(scene: Scene, sweep: Sweep, names: tuple[str, ...]) -> list[Mark]:
 
 def _own_place(scene: Scene, sweep: Sweep, names: tuple[str, ...], up: Axis) -> list[Mark]:
     run, palette = scene.selected, scene.palette
-    x, y = sweep.place[names[0]], sweep.place[names[-1]]
-    if len(names) == 1:
-        verdict, y = run.result.verdict, float(up.scale.padded(*up.range, -0.025)[1])
-        if verdict and verdict.status == "converged":  # otherwise it waits at the top
-            y = (
-                run.trajectory.steps
-                if verdict.first_within_1pct is None
-                else verdict.first_within_1pct
-            )
+    x = sweep.place[names[0]]
+    y = sweep.place[names[1]] if len(names) > 1 else _pace(sweep, run.result)
+    if y is None:  # it waits just below the top
+        y = up.scale.padded(*up.range, -0.025)[1]
     return [
         Points(x, y, palette.ink, 17, outline=palette.ground),
         Points(x, y, run.colour, 12, outline=palette.ground, pinned=True),
     ]
 
 
-def point_text(dials: tuple[Dial, ...], point: dict[str, float]) -> str:
-    return ", ".join(f"{dial.label} {number(point[dial.name], 12)}" for dial in dials)
-
-
-def outcome_text(trajectory: Trajectory, verdict: Verdict) -> str:
-    first, when = verdict.first_within_1pct, f"after {counted(trajectory.steps, 'step')}"
-    if verdict.status == "converged" and first is not None:
-        return f"converged: within 1% at step {first:,}"
-    return f"{verdict.status}: loss {number(trajectory.loss[-1])} {when}"
-
-
-def preview_marks(scene: Scene, trajectory: Trajectory) -> dict[str, list[Mark]]:
-    """A run that is not in the experiment, as marks for the panels that show it."""
-    ink, ground, path, loss = (
-        scene.palette.ink,
-        scene.palette.ground,
-        trajectory.params,
-        trajectory.loss,
-    )
-    with np.errstate(all="ignore"):
-        x, y = scene.plane.flatten(path).T if path.shape[1] > 1 else (path[:, 0], loss)
-    return {
-        "loss": [Line(trajectory.positions(scene.view.unit), loss, ink, 1.6)],
-        "landscape": [
-            Line(x, y, ink, 1.3, escapes=not loss[-1] <= loss[0]),
-            Points(x[0], y[0], ink, 7, "square", ground),
-            Points(x[-1], y[-1], ink, 9, outline=ground, pinned=True),
-        ],
-    }
-
-
-def backdrop(scene: Scene) -> Figure:
-    """The landscape with the minima alone, to preview runs on."""
-    figure = landscape(scene)
-    stars = [m for m in figure.moving(None) if isinstance(m, Points) and m.symbol == "star"]
-    marks = [*figure.marks, *(replace(m, colour=scene.palette.muted, size=13) for m in stars)]
-    return Figure(figure.x, figure.y, field=figure.field and _Unlabelled(figure.field), marks=marks)
-
-
-@dataclass(frozen=True)
-class _Unlabelled:
-    field: Field
-
-    @property
-    def subject(self) -> Hashable:
-        return self.field.subject
-
-    def survey(self, viewport: Viewport, finest: float) -> Generator[list[Mark] | None, None, None]:
-        for marks in self.field.survey(viewport, finest):
-            yield marks and [mark for mark in marks if not isinstance(mark, Text)]
+def _pace(sweep: Sweep, result: Result) -> float | None:
+    """The steps to converge, counted as the map counts them."""
+    verdict, run = result.verdict, result.trajectory
+    if not verdict or verdict.status != "converged":
+        return None
+    if verdict.first_within_1pct is not None:
+        return verdict.first_within_1pct
+    steps = np.minimum(sampled_steps(sweep.training.steps), run.steps)
+    levelled = run.loss[steps] <= target(sweep.objective, run.loss[-1], run.loss[0])
+    return float(steps[levelled.argmax()])

@@ -1,7 +1,7 @@
 """A figure is two axes and some marks, in the data's own coordinates. Sizes are in pixels."""
 
 from collections.abc import Callable, Generator, Hashable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -21,6 +21,16 @@ Dash = tuple[float, ...]  # lengths on and off, in line widths
 SOLID: Dash = ()
 DASHED: Dash = (4, 3)
 DOTTED: Dash = (1, 2.5)
+LONG_DASHED: Dash = (9, 3)
+DASH_DOT: Dash = (6, 2, 1, 2)
+DASH_DOT_DOT: Dash = (4, 2, 1, 2, 1, 2)
+HALO = 0.85  # the opacity of a text's backing
+_POLYGONS = {  # the angle of the first corner, and how far out each corner is
+    "square": (45, [0.66] * 4),
+    "diamond": (0, [0.66] * 4),
+    "star": (-90, [0.62, 0.31] * 5),
+    "pointer": (0, [0.7] * 3),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +42,7 @@ class Line:
     dash: Dash = SOLID
     opacity: float = 1.0
     escapes: bool = False  # a diverging path is not followed once it has left the view for good
+    scenery: bool = False  # labels need not keep off it
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,13 +104,21 @@ class Text:
 
 
 @dataclass(frozen=True, eq=False)
+class Label:
+    """A text that takes the first of its choices of place where nothing is in the way."""
+
+    choices: tuple[Text, ...]
+    optional: bool = False  # it is left out rather than cover anything
+
+
+@dataclass(frozen=True, eq=False)
 class Image:
     pixels: NDArray[np.uint8]  # rows from the top, columns, and RGBA
     box: Box
     smooth: bool = True
 
 
-Mark = Line | Rule | Arrows | Points | Text | Image
+Mark = Line | Rule | Arrows | Points | Text | Label | Image
 
 
 class Field(Protocol):
@@ -160,34 +179,27 @@ class Figure:
     readout: Callable[[float, float], str] | None = None
 
 
-def alike(a: object, b: object) -> bool:
+def alike(a: Mark, b: Mark) -> bool:
     """Whether two marks would be drawn the same."""
-    if type(a) is not type(b) or not isinstance(a, Mark):
-        return False
-    for field in fields(a):
-        mine, theirs = getattr(a, field.name), getattr(b, field.name)
-        arrays = isinstance(mine, np.ndarray)
-        if mine is not theirs and not (_same(mine, theirs) if arrays else mine == theirs):
-            return False
-    return True
+    return type(a) is type(b) and all(map(_same, vars(a).values(), vars(b).values()))
 
 
-def _same(a: Array, b: Array) -> bool:
-    # Views of one array are the usual case, and need no look at a million values.
-    same_view = a.__array_interface__ == getattr(b, "__array_interface__", None)
-    return same_view or np.array_equal(a, b, equal_nan=True)
+def _same(a: object, b: object) -> bool:
+    if a is b:
+        return True
+    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
+        if a.size < 10_000:
+            return a.shape == b.shape and a.tobytes() == b.tobytes()
+        # Views of one array are the usual case, and need no look at a million values.
+        same_view = a.__array_interface__ == b.__array_interface__
+        return same_view or np.array_equal(a, b, equal_nan=True)
+    return type(a) is type(b) and a == b
 
 
 def outline_of(symbol: Symbol, angle: float) -> Array | None:
     """A symbol's corners for a size of 1, with y downwards. None for the round ones."""
-    radii = {
-        "square": [0.66] * 4,
-        "diamond": [0.66] * 4,
-        "star": [0.62, 0.31] * 5,
-        "pointer": [0.7] * 3,
-    }.get(symbol)
-    if radii is None:
+    if symbol not in _POLYGONS:
         return None
-    first = {"square": 45, "star": -90}.get(symbol, 0) + angle
-    turns = np.radians(first + np.arange(len(radii)) * 360 / len(radii))
+    first, radii = _POLYGONS[symbol]
+    turns = np.radians(first + angle + np.arange(len(radii)) * 360 / len(radii))
     return np.column_stack([radii * np.cos(turns), radii * np.sin(turns)])

@@ -30,9 +30,16 @@ class Mesh:
         """The surface's points above some of the square's."""
         return np.stack([x, y, sample(self.z, x, y)], axis=-1)
 
+    def height_near(self, x: Array, y: Array) -> Array:
+        """That of the nearest vertex: rougher than `over`, and quicker."""
+        half = (len(self.z) - 1) / 2
+        i, j = (((np.fmin(np.fmax(a, -1), 1) + 1) * half + 0.5).astype(int) for a in (x, y))
+        return np.asarray(self.z[j, i])
+
     def triangles(self) -> tuple[Array, NDArray[np.intp]]:
         """The vertices, and the three corners of each triangle that has a height all over."""
-        side = np.linspace(-1, 1, n := len(self.z))
+        n = len(self.z)
+        side = np.linspace(-1, 1, n)
         first = np.arange(n * n).reshape(n, n)[:-1, :-1].reshape(-1, 1, 1)
         faces = (first + np.array([[0, 1, n], [1, n + 1, n]])).reshape(-1, 3)
         vertices = np.dstack([grid(side, side), np.nan_to_num(self.z)]).reshape(-1, 3)
@@ -73,5 +80,5 @@ def _mesh(field: Heights, heights: Array) -> Mesh:
     light = (facing[..., None] - _LIGHT[2]) * (74, 66, 52)  # shadows lean to blue
     rgb = colours[..., :3].astype(float)
     lit = rgb + light + 0.18 * (185 - rgb)  # towards grey, to leave room for both light and shadow
-    colours[..., :3] = lit.clip(0, 255).round()
+    colours[..., :3] = lit.clip(0.6 * rgb, 255).round()  # or a dark theme's shadows turn black
     return Mesh(TALL * shares, colours, lines, ticks)

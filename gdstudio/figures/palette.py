@@ -2,6 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gdstudio.arrays import Array
+
 
 @dataclass(frozen=True)
 class Palette:
@@ -16,6 +21,21 @@ class Palette:
 
     def run(self, colour: int) -> str:
         return self.runs[colour % len(self.runs)]
+
+
+def rgb_of(*colours: str) -> Array:
+    """A row of red, green and blue, from 0 to 255, for each colour."""
+    return np.array([list(bytes.fromhex(colour[1:])) for colour in colours], float)
+
+
+def hex_of(rgb: ArrayLike) -> str:
+    return "#" + np.asarray(rgb, np.uint8)[:3].tobytes().hex()
+
+
+def blended(shares: Array, colours: tuple[str, ...]) -> Array:
+    """Rows of red, green and blue, so far along from the first colour to the last."""
+    stops = np.linspace(0, 1, len(colours))
+    return np.column_stack([np.interp(shares, stops, part) for part in rgb_of(*colours).T])
 
 
 LIGHT = Palette(

@@ -6,16 +6,11 @@ from functools import partial
 import numpy as np
 
 from gdstudio.arrays import Array, Indices
-from gdstudio.figures.marks import (
-    Handles,
-    Line,
-    Mark,
-    Playhead,
-    Points,
-    Text,
-    Trail,
-)
-from gdstudio.figures.scene import Locate, Scene, Shown, told_apart
+from gdstudio.figures.coinciding import told_apart
+from gdstudio.figures.labels import beside
+from gdstudio.figures.marks import Handles, Line, Mark, Playhead, Points, Text, Trail
+from gdstudio.figures.scene import Scene
+from gdstudio.figures.shown import Locate, Shown
 from gdstudio.notation import counted, number
 from gdstudio.problems.truth import true_point
 
@@ -32,7 +27,7 @@ def cast(
         locate(run.trajectory, slice(None) if steps is None else steps)
         for run, steps in zip(runs, drawn, strict=True)
     ]
-    lines = told_apart([run.line(x, y) for run, (x, y) in zip(runs, paths, strict=True)])
+    lines = told_apart([run.path(x, y) for run, (x, y) in zip(runs, paths, strict=True)])
     trails = [
         Trail(line, partial(_index_at, run, steps))
         for run, steps, line in zip(runs, drawn, lines, strict=True)
@@ -43,7 +38,8 @@ def cast(
     handles = Handles(np.array(list(starts.values())), x, y)
     if starts:
         fixed.append(Points(x, y, palette.ink, 9, "square", palette.ground))
-        fixed.append(Text(x[-1], y[-1], "start", palette.ink, 0.5, (0, 17), halo=palette.ground))
+        name = Text(x[-1], y[-1], "start", palette.ink, 0.5, (0, 17), halo=palette.ground)
+        fixed.append(beside(name, 13))
 
     def actors(playhead: Playhead) -> list[Mark]:
         marks = list(fixed)
@@ -65,22 +61,26 @@ def _last_steps(run: Shown, locate: Locate, playhead: Playhead) -> list[Mark]:
     """Dots on the recent steps show the pace, and the latest stands out of a dense trail."""
     step = run.step_at(playhead)
     x, y = locate(run.trajectory, slice(max(0, step - 30), step + 1))
-    return [run.line(x[-2:], y[-2:]), Points(x[:-1], y[:-1], run.colour, 5)]
+    return [run.path(x[-2:], y[-2:]), Points(x[:-1], y[:-1], run.colour, 5)]
 
 
 def _optimum(scene: Scene, flatten: Callable[[Array], Array]) -> list[Mark]:
     study, ink, ground = scene.study, scene.palette.ink, scene.palette.ground
-    marks: list[Mark] = []
-    if optimum := study.optimum:
-        x, y = flatten(np.array([optimum.point, *optimum.twins]))
-        name = "best fit" if study.objective.rows else "minimum"
-        name = name if optimum.unique else f"one {name} of many"
-        name = name if optimum.exact else f"{name} found"
-        rounding = 0 < abs(optimum.loss) < 1e-20 * study.objective.scale
-        loss = "≈ 0" if rounding else number(optimum.loss)
-        marks.append(Points(x, y, ground, 25, "star", ink))  # hollow, so that a ball rests in it
-        marks.append(Text(x[0], y[0], f"{name}, loss {loss}", ink, 0, (19, 0), halo=ground))
-    return marks
+    optimum = study.optimum
+    if not optimum:
+        return []
+    x, y = flatten(np.array([optimum.point, *optimum.twins]))
+    name = "best fit" if study.objective.rows else "minimum"
+    if not optimum.unique:
+        name = f"one {name} of many"
+    if not optimum.exact:
+        name += " found"
+    rounding = 0 < abs(optimum.loss) < 1e-20 * study.objective.scale
+    loss = "≈ 0" if rounding else number(optimum.loss)
+    return [
+        Points(x, y, ground, 25, "star", ink),  # hollow, so that a ball rests in it
+        beside(Text(x[0], y[0], f"{name}, loss {loss}", ink, 0, (19, 0), halo=ground), 19),
+    ]
 
 
 def _truth(scene: Scene, flatten: Callable[[Array], Array]) -> list[Mark]:
@@ -90,7 +90,7 @@ def _truth(scene: Scene, flatten: Callable[[Array], Array]) -> list[Mark]:
     (x, y), name = flatten(truth[None])[:, 0], "true line" if len(truth) == 2 else "truth"
     return [
         Points(x, y, ink, 8, "diamond", ground),
-        Text(x, y, name, ink, 1, (-16, 15), halo=ground),
+        beside(Text(x, y, name, ink, 1, (-16, 15), halo=ground), 24),  # clear of a star
     ]
 
 
@@ -105,6 +105,11 @@ def crowds(scene: Scene, locate: Locate) -> list[Mark]:
             x, y = np.transpose([(x[0], y[0]) for x, y in paths])
             marks.append(Points(x, y, run.colour, 5, "square", opacity=0.7))
     return marks
+
+
+def corner_note(text: str, colour: str, ground: str, line: int = 0) -> Text:
+    """On this line of the plot's top left corner."""
+    return Text(0, 0, text, colour, 0, (8, 13 + 19 * line), halo=ground, in_corner=True)
 
 
 def titled(scene: Scene, kind: str) -> str:

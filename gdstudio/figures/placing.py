@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gdstudio.arrays import Array, Indices
-from gdstudio.figures.marks import Arrows, Image, Line, Mark, Points, Rule, Text
+from gdstudio.figures.marks import Arrows, Image, Label, Line, Mark, Points, Rule, Text
 from gdstudio.figures.thinning import ink, thin
 from gdstudio.figures.viewport import Viewport
 
 AHEAD = 0.36  # the opacity of a trail beyond the playhead
-LETTER = 6.6  # a typical letter's width
 LINE = 17.0  # from one line of text to the next
+SMALL = 0.88  # the size of small type, as a share of the usual
+_LETTER = 6.6  # a typical letter's width
 _DENSE = 6000  # pixels of ink from which a wide line would be a blot, and slow to draw
 
 
@@ -29,8 +30,10 @@ class Strokes:
     def joined(self, start: int = 0, stop: int | None = None) -> Array:
         """Some segments as one list of points, with a row of NaN wherever the pen lifts."""
         segments = self.segments[start:stop]
-        lifts = np.ones(len(segments), bool)
-        lifts[1:] = (np.abs(segments[1:, :2] - segments[:-1, 2:]) > 1e-6).any(axis=1)
+        gaps = np.abs(segments[1:, :2] - segments[:-1, 2:]) > 1e-6
+        if not gaps.any():
+            return np.concatenate([segments[:1, :2], segments[:, 2:]])
+        lifts = np.append(True, gaps.any(axis=1))
         points = np.hstack([np.full((len(segments), 2), np.nan), segments]).reshape(-1, 3, 2)
         return np.asarray(points[np.column_stack([lifts, lifts, np.ones_like(lifts)])][1:])
 
@@ -52,6 +55,8 @@ def place(mark: Mark, viewport: Viewport) -> list[Placed]:
             return [_points(mark, viewport)]
         case Text():
             return _text(mark, viewport)
+        case Label():
+            return _text(mark.choices[0], viewport)
         case Image():
             x, y = viewport.to_pixels(*mark.box)
             return [replace(mark, box=((float(x[0]), float(x[1])), (float(y[1]), float(y[0]))))]
@@ -66,13 +71,8 @@ def strokes(line: Line, viewport: Viewport) -> Strokes:
 @np.errstate(all="ignore")
 def _arrows(mark: Arrows, viewport: Viewport) -> Strokes:
     """Points are complex numbers here, so that a product turns a barb."""
-    tail, tip = (
-        x + 1j * y
-        for x, y in (
-            viewport.to_pixels(mark.x, mark.y),
-            viewport.to_pixels(mark.x + mark.dx, mark.y + mark.dy),
-        )
-    )
+    x, y = viewport.to_pixels([mark.x, mark.x + mark.dx], [mark.y, mark.y + mark.dy])
+    tail, tip = x + 1j * y
     length = np.abs(tip - tail)
     barb = (tail - tip) / length * np.minimum(0.4 * length, 3 + 3 * mark.width)
     turn, gap = np.exp(0.45j), np.full(len(tip), np.nan)
@@ -102,6 +102,15 @@ def _pointer(mark: Points, point: Array, viewport: Viewport) -> Points:
     return replace(mark, x=at[:1], y=at[1:], symbol="pointer", angle=angle, size=mark.size + 2)
 
 
+def width_of(text: Text) -> float:
+    """An estimate, since only a renderer knows the font."""
+    return _letter(text) * len(text.text)
+
+
+def _letter(text: Text) -> float:
+    return _LETTER * SMALL if text.small else _LETTER
+
+
 def _text(mark: Text, viewport: Viewport) -> list[Placed]:
     if mark.in_corner:
         x, y = mark.x * viewport.width, mark.y * viewport.height
@@ -109,21 +118,24 @@ def _text(mark: Text, viewport: Viewport) -> list[Placed]:
         x, y = map(float, viewport.to_pixels(mark.x, mark.y))
     if not (0 <= x <= viewport.width and 0 <= y <= viewport.height):
         return []
-    (right, down), align, width = mark.offset, mark.align, LETTER * len(mark.text)
-    if mark.in_corner and align == 0 and x + right + width > viewport.width:
-        lines = textwrap.wrap(mark.text, max(12, int((viewport.width - x - right) / LETTER)))
-        return [
-            replace(mark, x=x + right, y=y + down + LINE * i, text=line)
-            for i, line in enumerate(lines)
-        ]
-    if not (mark.angle or mark.in_corner):  # keep it within the plot
-        if align == 0 and x + right + width > viewport.width and x > viewport.width / 2:
-            right, align = -right, 1.0
-        elif align == 1 and x + right < width and x < viewport.width / 2:
-            right, align = -right, 0.0
-        if align == 0.5:
-            half = 0.65 * width  # with room for large type
-            x = min(max(x + right, half), viewport.width - half) - right
-        if not 8 < y + down < viewport.height - 8:
-            down = -down
-    return [replace(mark, x=x + right, y=y + down, align=align)]
+    if not (mark.angle or mark.in_corner):
+        return [_kept_within(mark, x, y, viewport)]
+    x, y, lines = x + mark.offset[0], y + mark.offset[1], [mark.text]
+    if mark.in_corner and mark.align == 0 and x + width_of(mark) > viewport.width:
+        lines = textwrap.wrap(mark.text, max(12, int((viewport.width - x) / _letter(mark))))
+    return [replace(mark, x=x, y=y + LINE * i, text=line) for i, line in enumerate(lines)]
+
+
+def _kept_within(mark: Text, x: float, y: float, viewport: Viewport) -> Text:
+    """Near an edge, a text flips to the other side of its point."""
+    (right, down), align, width = mark.offset, mark.align, width_of(mark)
+    if align == 0 and x + right + width > viewport.width and x > viewport.width / 2:
+        right, align = -right, 1.0
+    elif align == 1 and x + right < width and x < viewport.width / 2:
+        right, align = -right, 0.0
+    elif align == 0.5:
+        half = 0.65 * width  # with room for large type
+        x = min(max(x + right, half), viewport.width - half) - right
+    if not 8 < y + down < viewport.height - 8:
+        down = -down
+    return replace(mark, x=x + right, y=y + down, align=align)

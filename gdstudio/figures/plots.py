@@ -6,7 +6,7 @@ from typing import Literal
 
 from gdstudio.errors import InputError, check_choice
 from gdstudio.experiment.study import Study
-from gdstudio.figures import fit, holdout, landscape, maps, series, solid, spread
+from gdstudio.figures import fit, holdout, landscape, maps, residuals, series, solid, spread
 from gdstudio.figures.marks import Figure
 from gdstudio.figures.scene import Scene
 from gdstudio.problems.fitting import FitObjective
@@ -44,7 +44,7 @@ PLOTS = {
     "3d": Plot("3D", "main", {"3d": solid.solid}, _has_plane, "two parameters or more"),
     "map": Plot("Map", "main", {"map": maps.map_of_runs}),
     "fit": Plot("Fit", "data", {"fit": fit.fit}, _has_data, "data"),
-    "residuals": Plot("Residuals", "data", {"residuals": fit.residuals}, _has_data, "data"),
+    "residuals": Plot("Residuals", "data", {"residuals": residuals.residuals}, _has_data, "data"),
     "holdout": Plot(
         "Held-out",
         "data",

@@ -20,12 +20,14 @@ def visible(
     lines: list[Array], mesh: Mesh, camera: Camera, colour: str, opacity: float, behind: float = 0
 ) -> list[Mark]:
     """Lines in space, with another opacity where they are `behind` the surface."""
-    points = np.vstack([np.empty((0, 3)), *(part for a in lines for part in (a, [[np.nan] * 3]))])
+    gap = np.full((1, 3), np.nan)
+    points = np.vstack([gap, *(part for line in lines for part in (line, gap))])
     seen, marks = camera.sees(mesh, points)[:, None], list[Mark]()
     for chosen, strength in (~seen, behind), (seen, opacity):
         x, y = np.where(chosen, camera.project(points), np.nan).T
-        pieces = [slice(at, at + _PIECE + 1) for at in range(0, len(x), _PIECE) if strength]
-        marks += [Line(x[piece], y[piece], colour, 1.0, opacity=strength) for piece in pieces]
+        for at in range(0, len(x), _PIECE) if strength else ():
+            piece = slice(at, at + _PIECE + 1)
+            marks.append(Line(x[piece], y[piece], colour, 1.0, opacity=strength, scenery=True))
     return marks
 
 
@@ -52,14 +54,13 @@ def _floor_axis(axis: Axis, index: int, camera: Camera, palette: Palette) -> lis
     normal *= math.copysign(1, normal @ middle)  # on the page, and away from the floor
     right, down = float(normal[0]), -float(normal[1])
 
-    (low, high), marks, widest = axis.range, list[Mark](), 0
-    for value, text in axis.scale.ticks(low, high, 7 * length, False) if length > 0.25 else ():
-        if abs(place := 2 * (value - low) / (high - low) - 1) < 0.93:  # corners are crowded
-            x, y = np.transpose([middle + place * way + reach * normal for reach in (0, 0.02)])
-            align, offset = 0.5 - round(1.2 * right) / 2, (4 * right, 9 * down)
-            marks.append(Line(x, y, palette.muted, 1.0))
-            marks.append(Text(x[1], y[1], text, palette.muted, align, offset, small=True))
-            widest = max(widest, len(text))
+    marks, widest = list[Mark](), 0
+    for place, text in _floor_ticks(axis, length):
+        x, y = np.transpose([middle + place * way + reach * normal for reach in (0, 0.02)])
+        align, offset = 0.5 - round(1.2 * right) / 2, (4 * right, 9 * down)
+        marks.append(Line(x, y, palette.muted, 1.0))
+        marks.append(Text(x[1], y[1], text, palette.muted, align, offset, small=True))
+        widest = max(widest, len(text))
     angle = (90 - math.degrees(math.atan2(way[1], way[0]))) % 180 - 90  # never upside down
     gap = 32 + 6 * widest * right**2  # pixels, to clear the ticks' labels
     most = round(20 + 30 * length)  # letters
@@ -68,10 +69,21 @@ def _floor_axis(axis: Axis, index: int, camera: Camera, palette: Palette) -> lis
     return [*marks, Text(x, y, label, palette.muted, 0.5, (gap * right, gap * down), angle)]
 
 
+def _floor_ticks(axis: Axis, length: float) -> list[tuple[float, str]]:
+    """Their places from -1 to 1, on an edge foreshortened to this share of its length."""
+    if length <= 0.25:
+        return []
+    low, high = axis.range
+    inner = axis.scale.padded(low, high, -0.035)  # the corners are crowded
+    ticks = axis.scale.ticks(*inner, 6.5 * length, whole=False)
+    return [(2 * (value - low) / (high - low) - 1, text) for value, text in ticks]
+
+
 def _height_axis(name: str, mesh: Mesh, camera: Camera, palette: Palette) -> list[Mark]:
     """The contours' losses, up the corner that is furthest to the left."""
     corner = _CORNERS[camera.project(_CORNERS)[:, 0].argmin()]
-    x, (foot, head) = camera.project(corner)[0], camera.project(corner + [[0], [1]] * _UP)[:, 1]
+    x, foot = camera.project(corner)
+    head = camera.project(corner + _UP)[1]
     if head - foot < 0.15:  # seen from above, it has no length
         return []
     marks: list[Mark] = [Line(np.array([x, x]), np.array([foot, head]), palette.muted, 1.0)]

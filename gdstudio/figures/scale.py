@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from gdstudio.arrays import Array
 from gdstudio.notation import number
 
+_BETWEEN_DECADES = ((0.3, (1, 2, 5)), (0.45, (1, 3)))  # for ticks less than so many decades apart
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -17,24 +19,33 @@ class Scale:
     log: bool = False
     knee: float = 0.0
 
-    @np.errstate(all="ignore")
     def forward(self, values: ArrayLike) -> Array:
         values = np.asarray(values, dtype=np.float64)
-        if self.log and self.knee:
-            return np.asarray(np.sign(values) * np.log10(1 + np.abs(values) / self.knee))
-        return np.log10(np.maximum(values, 1e-320)) if self.log else values
+        if not self.log:
+            return values
+        with np.errstate(all="ignore"):
+            if self.knee:
+                return np.asarray(np.sign(values) * np.log10(1 + np.abs(values) / self.knee))
+            return np.asarray(np.log10(np.maximum(values, 1e-320)))
 
-    @np.errstate(all="ignore")
     def inverse(self, places: ArrayLike) -> Array:
         places = np.asarray(places, dtype=np.float64)
-        if self.log and self.knee:
-            return np.asarray(np.sign(places) * self.knee * (10 ** np.abs(places) - 1))
-        return 10**places if self.log else places
+        if not self.log:
+            return places
+        with np.errstate(all="ignore"):
+            if self.knee:
+                return np.asarray(np.sign(places) * self.knee * (10 ** np.abs(places) - 1))
+            return np.asarray(10**places)
 
     def padded(self, low: float, high: float, share: float = 0.05) -> tuple[float, float]:
         """A range around two values, with some room at each end and never empty."""
         a, b = self.forward([low, high]).tolist()
-        room = share * (b - a) if b - a > 1e-13 * abs(b) else 0.3 if self.log else abs(b) / 4 or 1
+        if b - a > 1e-13 * abs(b):
+            room = share * (b - a)
+        elif self.log:
+            room = 0.3
+        else:
+            room = abs(b) / 4 or 1
         low, high = np.clip(self.inverse([a - room, b + room]), -1e300, 1e300).tolist()
         return low, high
 
@@ -54,7 +65,7 @@ class Scale:
         bottom = math.floor(math.log10(self.knee or max(low, 1e-300)))
         stride = int(max(1, _round_up(0.7 * gap)))
         decades = [10.0**p for p in range(bottom, top + 1) if p % stride == 0]
-        between = (1, 2, 5) if gap < 0.3 else (1, 3) if gap < 0.45 else (1,)
+        between = next((ms for most, ms in _BETWEEN_DECADES if gap < most), (1,))
         sizes = [m * decade for decade in decades for m in between if m * decade >= self.knee]
         wanted = [0.0, *sizes, *(-size for size in sizes)] if self.knee else sizes
         kept: dict[float, float] = {}

@@ -9,10 +9,14 @@ import numpy as np
 
 from gdstudio.arrays import Array, Indices
 from gdstudio.experiment.view import Box, Range
+from gdstudio.figures.coinciding import told_apart
 from gdstudio.figures.history import history_entry, history_marks, recorded
 from gdstudio.figures.marks import (
+    DASH_DOT,
+    DASH_DOT_DOT,
     DASHED,
     DOTTED,
+    LONG_DASHED,
     SOLID,
     Axis,
     Dash,
@@ -24,14 +28,14 @@ from gdstudio.figures.marks import (
     Rule,
 )
 from gdstudio.figures.scale import Scale
-from gdstudio.figures.scatter import DASH_DOT
-from gdstudio.figures.scene import Scene, Shown, told_apart
+from gdstudio.figures.scene import Scene
+from gdstudio.figures.shown import Shown
 from gdstudio.notation import number
 from gdstudio.training.trajectory import Trajectory
 
 _UNITS = {"step": "step", "epoch": "epoch", "evaluation": "evaluations of the loss or gradient"}
-_LONG = (9, 3)
-_DASHES: tuple[Dash, ...] = (SOLID, DASHED, DOTTED, DASH_DOT, _LONG, (4, 2, 1, 2, 1, 2))
+_DASHES = (SOLID, DASHED, DOTTED, DASH_DOT, LONG_DASHED, DASH_DOT_DOT)
+_KEY_LETTERS = 24  # of the names of many parameters, about what fits in the key
 
 
 class Series(NamedTuple):
@@ -45,7 +49,8 @@ class Series(NamedTuple):
 
     def line(self, box: Box | None) -> Line:
         x, y = self.locate(self.run.trajectory, _steps_in_view(self.run, box))
-        return replace(self.run.line(x, y), dash=self.dash, escapes=False)
+        # A close-up may lie between two steps, where a line has no point in view.
+        return replace(self.run.line(x, y) if box else self.run.path(x, y), dash=self.dash)
 
 
 def loss(scene: Scene) -> Figure:
@@ -54,8 +59,8 @@ def loss(scene: Scene) -> Figure:
     best = [study.optimum.loss] if study.optimum else []
     if best and view.log_values and abs(best[0]) <= 1e-12 * study.objective.scale:
         best = []  # a best loss of zero would stretch the axis down to the rounding error
-    marks: list[Mark] = [Rule("y", value, muted, _LONG) for value in best]
-    key = [Entry("best loss", muted, _LONG)] if best else []
+    marks: list[Mark] = [Rule("y", value, muted, LONG_DASHED) for value in best]
+    key = [Entry("best loss", muted, LONG_DASHED)] if best else []
     if scene.selected.trajectory.held_out_loss is not None:
         series += [Series(run, _held_out_loss, DOTTED, has_ball=False) for run in scene.runs]
         key.append(Entry("held-out loss", muted, DOTTED))
@@ -79,15 +84,18 @@ def gradient(scene: Scene) -> Figure:
 def parameters(scene: Scene) -> Figure:
     """In the data's own units. With more than two, only the selected run's first few."""
     names, optimum, muted = scene.study.objective.names, scene.study.optimum, scene.palette.muted
-    shown = list(enumerate(_DASHES[: len(names)]))
+    count = min(len(names), len(_DASHES))
+    while len(names) > len(_DASHES) and count > 3 and len("".join(names[:count])) > _KEY_LETTERS:
+        count -= 1
+    shown = list(enumerate(_DASHES[:count]))
     runs = scene.runs if len(names) <= 2 else [scene.selected]
 
     def own(index: int, run: Trajectory, at: Any) -> Array:
         return scene.study.objective.to_own(run.params[at])[..., index]
 
     series = [Series(run, partial(own, i), dash) for run in runs for i, dash in shown]
-    best = optimum.own[: len(shown)].tolist() if optimum else []
-    label = "value" if len(shown) == len(names) else f"first {len(shown)} of {len(names)} values"
+    best = optimum.own[:count].tolist() if optimum else []
+    label = "value" if count == len(names) else f"first {count} of {len(names)} values"
     figure = _over_time(scene, "parameters", label, series, False, best)
     rules = [Rule("y", value, scene.palette.faint) for value in best]
     key = [Entry("best", scene.palette.faint)] if best else []
@@ -141,11 +149,7 @@ def _heights(
     """A scale and range for the values. A diverging run leaves it rather than wrecking it."""
     parts = [np.array(also, float)]
     for run, line in zip(runs, lines, strict=True):
-        values = line.y
-        if run.diverged:
-            usual = max(abs(values[0]), *np.abs(also), 0.0) or 1.0
-            limit = (30 if log else 2) * usual if np.isfinite(usual) else 1.0
-            values = np.clip(values[np.isfinite(values)], -limit, limit)
+        values = _reined_in(line.y, log, also) if run.diverged else line.y
         if len(values):
             low, high = values.min(), values.max()
             tiny = values.min(where=values > 0, initial=np.inf) if low <= 0 else low
@@ -162,3 +166,11 @@ def _heights(
         knee = max(float(seen[seen > 0].min()), 1e-30 * high, 1e-300)
     scale = Scale(log, knee)
     return scale, scale.padded(low, high, 0.06)
+
+
+def _reined_in(values: Array, log: bool, also: Sequence[float]) -> Array:
+    """A diverging run's values, cut off a little beyond where it began."""
+    usual = max(abs(values[0]), *np.abs(also), 0.0) or 1.0
+    room = 30 if log else 2
+    limit = room * usual if np.isfinite(usual) else 1.0
+    return np.asarray(np.clip(values[np.isfinite(values)], -limit, limit))

@@ -1,8 +1,8 @@
 """The landscape in three dimensions: its own marks, laid on the surface and seen by a camera."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import msgspec.structs
@@ -11,7 +11,7 @@ import numpy as np
 from gdstudio.arrays import Array
 from gdstudio.figures.camera import Camera, Still
 from gdstudio.figures.landscape import landscape
-from gdstudio.figures.marks import Axis, Figure, Line, Mark, Playhead, Points, Text, Trail
+from gdstudio.figures.marks import Axis, Figure, Label, Line, Mark, Playhead, Points, Text, Trail
 from gdstudio.figures.mesh import TALL, Mesh, meshes
 from gdstudio.figures.placing import Strokes, place, strokes
 from gdstudio.figures.relief import Heights
@@ -76,8 +76,8 @@ class Plan:
             return [raised for mark in flat.moving(playhead) for raised in lens.raised(mark)]
 
         x, y = (Axis("", ends, ticked=False) for ends in self._ranges(mesh, camera))
-        field = Still(mesh, camera)
-        return Figure(x, y, flat.title, field, marks, trails, moving, key=flat.key, round=True)
+        still = Still(mesh, camera)
+        return Figure(x, y, flat.title, still, marks, trails, moving, key=flat.key, round=True)
 
     def _ranges(self, mesh: Mesh, camera: Camera) -> list[tuple[float, float]]:
         """Room for the surface at any azimuth. Zooming closes in on its lowest part."""
@@ -98,6 +98,7 @@ class _Lens:
     top: Viewport
     mesh: Mesh
     camera: Camera
+    _labels: dict[Label, Label] = field(default_factory=dict)  # each stays itself in every frame
 
     def lift(self, x: Array, y: Array) -> Array:
         x, y = np.clip([2 * x / _SIDE - 1, 1 - 2 * y / _SIDE], -1, 1)
@@ -122,22 +123,34 @@ class _Lens:
 
     def raised(self, mark: Mark) -> Iterator[Mark]:
         if isinstance(mark, Text):
-            x, y = self.top.to_pixels(mark.x, mark.y)
-            if mark.in_corner:
-                yield mark
-            elif 0 <= min(x, y) <= max(x, y) <= _SIDE:
-                x, y = self.camera.project(self.lift(x, y))
-                yield replace(mark, x=float(x), y=float(y))
-            return
-        for placed in place(mark, self.top):
-            if isinstance(placed, Strokes) and len(placed.segments):
-                yield self.line(placed, self.ends(placed))
-            elif isinstance(placed, Points):
-                x, y = self.camera.project(self.lift(np.array(placed.x), np.array(placed.y))).T
-                turn = math.radians(placed.angle)  # a pointer turns with the ground
-                right, up = self.camera.project(np.array([math.cos(turn), -math.sin(turn), 0]))
-                angle = math.degrees(math.atan2(-up, right)) * (placed.symbol == "pointer")
-                yield replace(placed, x=x, y=y, angle=angle, pinned=placed.pinned and bool(len(x)))
+            yield from [mark] if mark.in_corner else self._texts([mark])
+        elif isinstance(mark, Label):
+            if mark not in self._labels:
+                self._labels[mark] = replace(mark, choices=tuple(self._texts(mark.choices)))
+            if self._labels[mark].choices:
+                yield self._labels[mark]
+        else:
+            for placed in place(mark, self.top):
+                if isinstance(placed, Strokes) and len(placed.segments):
+                    yield self.line(placed, self.ends(placed))
+                elif isinstance(placed, Points):
+                    yield self._points(placed)
+
+    def _texts(self, texts: Sequence[Text]) -> list[Text]:
+        """Those that stand over the floor."""
+        x, y = self.top.to_pixels([text.x for text in texts], [text.y for text in texts])
+        inside = np.flatnonzero((np.minimum(x, y) >= 0) & (np.maximum(x, y) <= _SIDE)).tolist()
+        seen = self.camera.project(self.lift(x[inside], y[inside])).tolist()
+        return [replace(texts[i], x=x, y=y) for i, (x, y) in zip(inside, seen, strict=True)]
+
+    def _points(self, placed: Points) -> Points:
+        x, y = self.camera.project(self.lift(np.array(placed.x), np.array(placed.y))).T
+        angle = 0.0
+        if placed.symbol == "pointer":  # it turns with the ground
+            turn = math.radians(placed.angle)
+            right, up = self.camera.project(np.array([math.cos(turn), -math.sin(turn), 0]))
+            angle = math.degrees(math.atan2(-up, right))
+        return replace(placed, x=x, y=y, angle=angle, pinned=placed.pinned and bool(len(x)))
 
 
 def _trail(line: Line, path: Strokes, whole: Trail) -> Trail:

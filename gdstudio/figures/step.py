@@ -8,6 +8,7 @@ from gdstudio.arrays import Array, grid
 from gdstudio.diagnosis.inside.step import Phase, Step
 from gdstudio.figures.extent import extent, span
 from gdstudio.figures.marks import DASHED, DOTTED, Arrows, Line, Mark, Text
+from gdstudio.figures.paths import corner_note
 from gdstudio.figures.relief import contours
 from gdstudio.figures.scale import roundest
 from gdstudio.figures.scene import Scene
@@ -23,8 +24,10 @@ _REACH = 0.16  # of the view: the gradient's arrow, and the least that a magnifi
 def step_marks(scene: Scene, step: Step) -> Work[dict[Phase, list[Mark]]]:
     """The marks that each phase adds to those of the phases before it."""
     box = scene.view.ranges.get("landscape")
-    curve = len(step.before) == 1
-    ranges = np.array([box[0] if box else span(scene)] if curve else box or extent(scene))
+    if len(step.before) == 1:
+        ranges = np.array([box[0] if box else span(scene)])
+    else:
+        ranges = np.array(box or extent(scene))
     marks = _arrows(scene, step, ranges)
     if step.batch is not None:
         marks[Phase.FORWARD][:0] = yield from _bowl(scene, step, step.batch, ranges)
@@ -53,13 +56,14 @@ def _arrows(scene: Scene, step: Step, ranges: Array) -> dict[Phase, list[Mark]]:
         if not curve and ((ranges[:, 0] < at) & (at < ranges[:, 1])).all():
             way = 0.98 * (np.clip(at + way, *ranges.T) - at)
         (left, low), down = (at + way).tolist(), _make_room(way / spans, taken)
-        # A backing parts the step from a dense trail of its own colour.
-        backing = Line(np.append(x, x + dx), np.append(y, y + dy), palette.ground, 7, opacity=0.7)
-        return [
-            *[backing] * (width > 2),
+        marks: list[Mark] = [
             Arrows(x, y, dx, dy, colour, width),
             Text(left, low, text, colour, 0.5, (0, down), halo=palette.ground),
         ]
+        if width > 2:  # a backing parts the step from a dense trail of its own colour
+            ends = np.append(x, x + dx), np.append(y, y + dy)
+            marks.insert(0, Line(*ends, palette.ground, 7, opacity=0.7))
+        return marks
 
     # A gradient has other units than the axes, so only its direction is drawn.
     gradient, move = step.held(Phase.BACKWARD), step.move
@@ -73,7 +77,8 @@ def _arrows(scene: Scene, step: Step, ranges: Array) -> dict[Phase, list[Mark]]:
     longest, zoom = max(share(move), share(coasting)), 1.0
     if 1e-100 < longest < _REACH / 2:
         zoom = roundest(_REACH / longest / 1.3, 1.5 * _REACH / longest)
-    move, coasting, times = zoom * move, zoom * coasting, f" ×{number(zoom)}" * (zoom > 1)
+    move, coasting = zoom * move, zoom * coasting
+    times = f" ×{number(zoom)}" if zoom > 1 else ""
     name = "step not taken" if step.last else "step"
     marks[Phase.UPDATE] = arrow(move, name + times, scene.selected.colour, 3.0)
     name = "momentum" if step.zeroed else "stale gradient"
@@ -85,10 +90,15 @@ def _arrows(scene: Scene, step: Step, ranges: Array) -> dict[Phase, list[Mark]]:
 
 def _make_room(tip: Array, taken: list[Array]) -> float:
     """How far below a tip, given in shares of the view, its label is clear of those `taken`."""
-    pixels, onwards = tip * (_PIXELS, -_PIXELS), -1 if tip[1] > 0 else 1
+    pixels = tip * (_PIXELS, -_PIXELS)
+    onwards = -1 if tip[1] > 0 else 1
+
+    def is_clear(down: float) -> bool:
+        gaps = np.abs(np.add(pixels, (0, down)) - taken)
+        return bool(((gaps[:, 0] >= 110) | (gaps[:, 1] >= 14)).all())
+
     tries = [onwards * down for down in (14, -14, 34, -34, 54)]
-    clear = (d for d in tries if (abs(np.add(pixels, (0, d)) - taken) >= (110, 14)).any(1).all())
-    down = next(clear, tries[0])
+    down = next(filter(is_clear, tries), tries[0])
     taken += [np.add(pixels, (0, down + edge)) for edge in (5, -5)]
     return down
 
@@ -102,8 +112,8 @@ def _bowl(scene: Scene, step: Step, batch: Batch, ranges: Array) -> Work[list[Ma
     reach = np.sinh(np.linspace(-1.9, 1.9, count)) / 3
     x, *rest = (low / 2 + high / 2 + (high - low) * reach for low, high in ranges)
     text = "Dashed: this batch's loss" if objective.rows else "Dashed: with this step's noise"
-    down = 13 if len(step.before) == 2 else 32  # below the note of a curve or a slice
-    note = Text(0, 0, text, colour, 0, (8, down), halo=scene.palette.ground, in_corner=True)
+    below_another = len(step.before) != 2  # a curve and a slice have notes of their own
+    note = corner_note(text, colour, scene.palette.ground, line=int(below_another))
     if not rest:
         return [Line(x, objective.loss(x[:, None], batch), colour, 1.2, DASHED), note]
     parts, plane = [], scene.plane

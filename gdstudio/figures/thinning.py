@@ -32,16 +32,20 @@ def thin(line: Line, viewport: Viewport) -> tuple[Array, Indices]:
     if not ((points > -_EDGE) & (points < (viewport.width + _EDGE, viewport.height + _EDGE))).all():
         segments, visible = _clip(points[:-1], points[1:], viewport)
         segments, ends = segments[visible], ends[visible]
+    return _without_repeats(segments, ends)
 
-    # Ink laid where there is ink already shows nothing. Long segments match ever more loosely.
-    cell = _CELL
-    while ink(segments) > _MOST_INK / (10 if cell == _CELL else 1) and cell < 30:
-        sizes = np.where(_lengths(segments) > 8 * cell, cell, _CELL)[:, None]
-        keys = (np.floor(segments / sizes).astype(np.int64) + 16) @ (2 ** (15 * np.arange(4)))
-        first = np.sort(
-            np.unique(keys * np.where(sizes[:, 0] > _CELL, -1, 1), return_index=True)[1]
-        )
-        segments, ends, cell = segments[first], ends[first], cell * 1.6
+
+def _without_repeats(segments: Array, ends: Indices) -> tuple[Array, Indices]:
+    """Ink laid where there is ink already shows nothing. Long segments match ever more loosely."""
+    cell, most = _CELL, _MOST_INK / 10
+    while ink(segments) > most and cell < 30:
+        sizes = np.where(_lengths(segments) > 8 * cell, cell, _CELL)
+        cells = np.floor(segments / sizes[:, None]).astype(np.int64) + 16
+        keys = cells @ (2 ** (15 * np.arange(4)))  # the cells of both ends, as one number
+        keys[sizes > _CELL] *= -1  # loose cells are not the fine ones of the same number
+        first = np.sort(np.unique(keys, return_index=True)[1])
+        segments, ends = segments[first], ends[first]
+        cell, most = cell * 1.6, _MOST_INK
     return segments, ends
 
 

@@ -1,7 +1,8 @@
 """The part of a figure that is in view, and its place in pixels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +10,8 @@ from numpy.typing import ArrayLike
 from gdstudio.arrays import Array
 from gdstudio.experiment.view import Box
 from gdstudio.figures.marks import Axis, Figure
+
+Ticks = Sequence[tuple[float, str]]  # values, and their labels
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,8 @@ class Viewport:
     @cached_property
     def scaled_box(self) -> Box:
         """The box after each axis's scale, where it is linear in pixels."""
-        (left, right), (bottom, top) = (a.scale.forward(a.range).tolist() for a in (self.x, self.y))
+        left, right = self.x.scale.forward(self.x.range).tolist()
+        bottom, top = self.y.scale.forward(self.y.range).tolist()
         return (left, right), (bottom, top)
 
     @np.errstate(all="ignore")
@@ -53,13 +57,17 @@ class Viewport:
             self.y.scale.inverse(top - np.asarray(y) * ((top - bottom) / self.height)),
         )
 
-    def ticks(self) -> tuple[list[tuple[float, str]], list[tuple[float, str]]]:
-        across = self.x.scale.ticks(*self.x.range, self.width / 62, self.x.whole)
+    def ticks(self) -> tuple[Ticks, Ticks]:
+        across = _ticks(self.x, self.width / 62)
         longest = max((len(label) for _, label in across), default=0)
         if longest > 7:
-            across = self.x.scale.ticks(*self.x.range, self.width / (9 * longest), self.x.whole)
-        up = self.y.scale.ticks(*self.y.range, self.height / 36, self.y.whole)
-        return across if self.x.ticked else [], up if self.y.ticked else []
+            across = _ticks(self.x, self.width / (9 * longest))
+        return across, _ticks(self.y, self.height / 36)
+
+
+@lru_cache(maxsize=16)  # a drag often changes one axis alone
+def _ticks(axis: Axis, room: float) -> Ticks:
+    return axis.scale.ticks(*axis.range, room, axis.whole) if axis.ticked else []
 
 
 def _spanning(axis: Axis, span: float) -> Axis:

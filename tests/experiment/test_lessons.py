@@ -85,20 +85,16 @@ def mini_batches(study, whole, some, single):
         "get near soonest, and then never settle",
         within(study)[2] < 240 and single.loss[-240:].std() > 0.1,
     )
-    yield (
-        "the losses are 817, 45 and 2.1",
-        [round(r.epoch_losses[1], d) for r, d in ((whole, 0), (some, 0), (single, 1))]
-        == [817, 45, 2.1],
-    )
+    after_one = [run.epoch_losses[1] for run in (whole, some, single)]
+    yield "the losses are 817, 45 and 2.1", list(map(round, after_one, (0, 0, 1))) == [817, 45, 2.1]
     yield "Batches of 16 have caught up", some.epoch_losses[4] < single.epoch_losses[4]
     yield "26% above the best loss", near(single.loss[-1] / best, 1.26)
 
 
 def two_rates(study, constant, adaptive):
     def counting(count, **changes):
-        return statuses(
-            varied(study, data=replace(study.experiment.problem.data, count=count), **changes)
-        )[0]
+        data = replace(study.experiment.problem.data, count=count)
+        return statuses(varied(study, data=data, **changes))[0]
 
     w, b = adaptive.params[-1]
     yield "41 times steeper", near(study.curvature.condition_number, 41, 0.5)
@@ -153,11 +149,8 @@ def saddle(study, on, off):
 
 def local_minima(study, plain, heavy):
     def end_from(x):
-        return (
-            study_of(study.experiment.with_training(0, start={"x": x}))
-            .results[0]
-            .trajectory.params[-1]
-        )
+        moved = study_of(study.experiment.with_training(0, start={"x": x}))
+        return moved.results[0].trajectory.params[-1]
 
     yield "at x = 1.5", near(plain.params[-1], 1.5)
     yield "the deep one at x = −2", near(heavy.params[-1], -2)

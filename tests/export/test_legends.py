@@ -10,9 +10,10 @@ from gdstudio.experiment.lab import study_of
 from gdstudio.experiment.lessons import lesson
 from gdstudio.experiment.view import View
 from gdstudio.export.legend import entries_of
-from gdstudio.figures.fit import fit, residuals
+from gdstudio.figures.fit import fit
 from gdstudio.figures.marks import Line
 from gdstudio.figures.plots import columns_of
+from gdstudio.figures.residuals import residuals
 from gdstudio.figures.scene import Scene
 from gdstudio.problems.generated import Curve, Pattern
 from gdstudio.problems.problem import Fit, Split

@@ -2,35 +2,42 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from gdstudio.analysis.maps import outcomes_of
 from gdstudio.data.dataset import Dataset, Values
 from gdstudio.experiment.experiment import Experiment, Run
 from gdstudio.experiment.lab import study_of
 from gdstudio.experiment.lessons import LESSONS, lesson
 from gdstudio.experiment.view import View
-from gdstudio.figures import landscape, series
-from gdstudio.figures.marks import Line, Text
+from gdstudio.figures import landscape, maps, series
+from gdstudio.figures.coinciding import told_apart
+from gdstudio.figures.labels import Arrangement
+from gdstudio.figures.marks import DASHED, Label, Line, Text
 from gdstudio.figures.palette import DARK, LIGHT
 from gdstudio.figures.placing import Strokes, place
 from gdstudio.figures.plots import PLOTS, available
+from gdstudio.figures.residuals import residuals
 from gdstudio.figures.scale import Scale
 from gdstudio.figures.scene import Scene
 from gdstudio.figures.viewport import Viewport
 from gdstudio.problems.problem import Fit, Split, Surface
 from gdstudio.training.optimizers import OPTIMIZERS
 from gdstudio.training.settings import Training
+from gdstudio.work import complete
 
 
 def scene_of(name, **view):
     return Scene(study_of(lesson(name)[0]), View(**view))
 
 
-def relief(figure):
-    return [marks for marks in figure.field.survey(Viewport.of(figure, 500, 400), 2) if marks][-1]
+def contour_texts(scene):
+    figure = landscape.landscape(scene)
+    *_, marks = figure.field.survey(Viewport.of(figure, 500, 400), 2)
+    return [text for mark in marks if isinstance(mark, Label) for text in mark.choices]
 
 
 def test_each_contour_label_stands_where_the_loss_has_that_value():
     x, y = np.array([2, 5, 8, 12]), np.array([11, 21, 28, 42])
-    labels = [m for m in relief(landscape.landscape(scene_of("four-rates"))) if isinstance(m, Text)]
+    labels = contour_texts(scene_of("four-rates"))
     assert len(labels) > 6
     for label in labels:
         loss = ((label.x * x + label.y - y) ** 2).mean()
@@ -38,8 +45,8 @@ def test_each_contour_label_stands_where_the_loss_has_that_value():
 
 
 def test_a_landscape_divided_by_its_maximum_is_labelled_in_shares():
-    marks = relief(landscape.landscape(scene_of("two-rates", shading="relative")))
-    assert all(0 < float(m.text) <= 1 for m in marks if isinstance(m, Text))
+    texts = contour_texts(scene_of("two-rates", shading="relative"))
+    assert texts and all(0 < float(text.text) <= 1 for text in texts)
 
 
 def test_a_diverging_run_does_not_wreck_the_loss_axis_and_step_0_is_on_it():
@@ -49,10 +56,52 @@ def test_a_diverging_run_does_not_wreck_the_loss_axis_and_step_0_is_on_it():
 
 
 def test_curves_that_coincide_are_both_visible():
-    lines = [
-        m for m in series.loss(scene_of("standardize", selected=1)).marks if isinstance(m, Line)
-    ]
-    assert [bool(line.dash) for line in lines] == [False, True, False]
+    marks = series.loss(scene_of("standardize", selected=1)).marks
+    assert [bool(mark.dash) for mark in marks if isinstance(mark, Line)] == [False, True, False]
+
+
+def inked(dash, at):
+    """Whether a line of this pattern is drawn so many widths along."""
+    return np.searchsorted(np.cumsum(dash), at % sum(dash)) % 2 == 0 if dash else at >= 0
+
+
+@pytest.mark.parametrize("dash", [(), DASHED])
+def test_lines_that_coincide_share_their_own_pattern_equally(dash):
+    x, at = np.arange(5.0), np.arange(0.25, 420, 0.5)
+    lines = told_apart([Line(x, x, "black", width, dash) for width in (1.4, 1.4, 2.2)])
+    on_top = np.max([inked(line.dash, at) * i for i, line in enumerate(lines, 1)], axis=0)
+    assert np.array_equal(on_top > 0, inked(dash, at))
+    assert len(set(np.bincount(on_top)[1:])) == len({line.width for line in lines}) == 1
+
+
+@pytest.mark.parametrize(("surface", "x"), [("curve", 3.0), ("curve", -9.0), ("bowl", 40.0)])
+def test_a_start_at_or_beyond_the_end_of_a_classic_range_is_well_within_view(surface, x):
+    experiment = Experiment(Surface(surface), (Run(Training(start={"x": x}, steps=0)),))
+    low, high = landscape.landscape(Scene(study_of(experiment), View())).x.range
+    assert 0.02 < (x - low) / (high - low) < 0.98
+
+
+def test_residuals_have_room_for_where_the_run_ends_and_are_not_lost_in_rounding():
+    stuck = scene_of("bad-start")
+    data, (a, k) = stuck.study.objective.data, stuck.selected.trajectory.params[-1]
+    worst = np.abs(data.y - a * (1 - np.exp(-k * data.x[:, 0]))).max()
+    assert worst < residuals(stuck).y.range[1] < 2 * worst
+    assert residuals(scene_of("overfitting")).y.range[1] > 0.1
+
+
+def test_a_parameter_that_swings_out_of_view_for_good_does_not_blot_out_the_others():
+    figure = series.parameters(scene_of("four-rates", selected=3))
+    viewport = Viewport.of(figure, 300, 200)
+    for line in figure.marks[-2:]:
+        (strokes,) = place(line, viewport)
+        assert strokes.segments[:, ::2].max() < viewport.to_pixels(100, 0)[0]
+
+
+def test_the_ball_on_a_map_counts_steps_to_a_local_minimum_as_the_curve_does():
+    scene = scene_of("local-minima")
+    sweep, _ = maps.subject_of(scene)
+    outcomes = complete(outcomes_of(sweep, {"lr": sweep.rates}))
+    assert maps.map_of_runs(scene).marks[-1].y == outcomes.pace[0] < scene.selected.trajectory.steps
 
 
 def test_a_slice_says_so_and_gives_the_true_loss():
@@ -97,15 +146,8 @@ AWKWARD = [
 def test_every_plot_of_any_experiment_stays_within_its_frame(case, plain):
     experiment, view = lesson(case) if isinstance(case, str) else (AWKWARD[case], View())
     if not plain:
-        view = replace(
-            view,
-            arrows=True,
-            curvature_axes=True,
-            log_values=False,
-            shading="linear",
-            unit="evaluation",
-            plane="path",
-        )
+        view = replace(view, arrows=True, curvature_axes=True, shading="linear", plane="path")
+        view = replace(view, log_values=False, unit="evaluation")
     scene = Scene(study_of(experiment), view)
     for name in set(available(scene.study)) - {"map", "3d"}:  # these two have their own tests
         for make in PLOTS[name].panels.values():
@@ -114,12 +156,11 @@ def test_every_plot_of_any_experiment_stays_within_its_frame(case, plain):
             assert viewport.ticks()[0] or figure.x.whole
             marks = [*figure.marks, *(trail.line for trail in figure.trails)]
             marks += [m for at in (0, 3, None) for m in (*figure.backdrop(at), *figure.moving(at))]
-            marks += (
-                [m for found in figure.field.survey(viewport, 4) for m in found or ()]
-                if figure.field
-                else []
-            )
-            for placed in (placed for mark in marks for placed in place(mark, viewport)):
+            passes = figure.field.survey(viewport, 4) if figure.field else ()
+            relief = [mark for found in passes for mark in found or ()]
+            paths = [part for mark in marks for part in place(mark, viewport)]
+            labels = Arrangement(figure, relief, viewport, paths)
+            for placed in (part for mark in (*marks, *relief) for part in labels.place(mark)):
                 if isinstance(placed, Strokes):
                     assert (np.abs(placed.segments - 45) < 51).all()
 

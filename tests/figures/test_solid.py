@@ -53,9 +53,8 @@ def test_heights_are_the_loss_and_contours_lie_at_the_losses_that_name_them():
     mesh = mesh_of(scene_of())
     x = np.linspace(-2, 2, len(mesh.z))
     assert mesh.z == pytest.approx(TALL * (x**2 + x[:, None] ** 2) / 8)
-    drawn = [(line, text) for line, (_, text) in zip(mesh.contours, mesh.ticks, strict=True)]
-    assert len(drawn) > 4
-    for line, text in drawn:
+    assert len(mesh.contours) > 4
+    for line, (_, text) in zip(mesh.contours, mesh.ticks, strict=True):
         x, y, z = line[np.isfinite(line[:, 0])].T
         assert 4 * (x**2 + y**2) == pytest.approx(float(text), abs=0.01)
         assert z == pytest.approx(TALL * float(text) / 8)
@@ -135,6 +134,12 @@ def test_paths_are_thinned_and_stay_over_the_floor(rate, steps):
 def test_nothing_beyond_the_playhead_is_drawn_while_it_is_concealed():
     figure = solid(scene_of(concealed=True, playhead=2, camera=(-90.0, 90.0, 1.0)))
     assert min(np.nanmin(trail.line.x) for trail in figure.trails) == pytest.approx(0.75 * 0.8**2)
+
+
+def test_a_floor_axis_whose_round_values_fall_on_its_corners_still_has_a_scale():
+    figure = solid(scene_of(ranges={"landscape": ((-0.9, 0.9), (1000.0, 1100.0))}))
+    words = [mark.text for mark in figure.marks if isinstance(mark, Text)]
+    assert sum(word.startswith("1,0") and len(word) == 5 for word in words) >= 2
 
 
 def scenes():

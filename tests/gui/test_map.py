@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 from gdstudio.analysis.maps import DIVERGED
 from gdstudio.experiment.view import MapAxes
 from gdstudio.figures import map_field
-from gdstudio.figures.map_marks import failures
+from gdstudio.figures.map_colours import failures
 from gdstudio.figures.marks import Text
 
 

@@ -1,74 +1,23 @@
 """One figure on a pyqtgraph plot, which gives it axes, panning and zooming."""
 
-import html
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QFontMetrics, QPainter
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QPainter
 
 from gdstudio.figures.marks import Figure, Mark, Playhead, Text
 from gdstudio.figures.palette import Palette
 from gdstudio.figures.viewport import Viewport
+from gdstudio.gui.plotting.axes import Axes
 from gdstudio.gui.plotting.layers import Layers
+from gdstudio.gui.plotting.plot_box import PlotBox
 from gdstudio.gui.worker import Job, Priority, Worker
 
 _GRIP = 11  # pixels within which a handle can be taken
-
-
-def _lines(text: str, metrics: QFontMetrics, length: float, most: int) -> list[str]:
-    """An axis's name, broken in two if it must and may be, and then shortened to fit."""
-    words, lines = text.split(), [text]
-    if most > 1 and len(words) > 1 and metrics.horizontalAdvance(text) > length:
-        halves = ([" ".join(words[:i]), " ".join(words[i:])] for i in range(1, len(words)))
-        lines = min(halves, key=lambda two: max(map(len, two)))
-    return [
-        metrics.elidedText(one, Qt.TextElideMode.ElideRight, int(length)) for one in lines if one
-    ]
-
-
-class _Box(pg.ViewBox):  # type: ignore[misc]
-    """The area between the axes. It paints the marks, in pixels, and takes the mouse."""
-
-    def __init__(self, canvas: "Canvas") -> None:
-        super().__init__(enableMenu=False, defaultPadding=0)
-        self.canvas = canvas
-        self.disableAutoRange()
-        self._held: int | None = None
-
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        painter.setClipRect(
-            QRectF(0, 0, self.width(), self.height()), Qt.ClipOperation.IntersectClip
-        )
-        self.canvas.paint_marks(painter)
-
-    def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
-        canvas = self.canvas
-        if event.isStart():
-            left = event.button() == Qt.MouseButton.LeftButton and axis is None
-            self._held = canvas.handle_at(event.buttonDownPos()) if left else None
-            if self._held is not None:
-                canvas.grabbed.emit(self._held)
-        if self._held is None:
-            super().mouseDragEvent(event, axis)
-        else:
-            event.accept()
-            x = min(max(event.pos().x(), 0), self.width())
-            y = min(max(event.pos().y(), 0), self.height())
-            canvas.dragged.emit(self._held, *canvas.to_data(QPointF(x, y)))
-
-    def mouseClickEvent(self, event: Any) -> None:
-        event.accept()
-        handle = self.canvas.handle_at(event.pos())
-        if event.button() == Qt.MouseButton.RightButton:
-            if handle is not None:
-                self.canvas.dismissed.emit(handle)
-        elif event.double():
-            self.canvas.ranged.emit(None)
-        elif handle is None:
-            self.canvas.clicked.emit(*self.canvas.to_data(event.pos()), event.modifiers())
+_FINEST = 1.6  # pixels to a cell of a field
+_RESTYLING = (QEvent.Type.DevicePixelRatioChange, QEvent.Type.FontChange)
 
 
 class Canvas(pg.GraphicsView):  # type: ignore[misc]
@@ -87,16 +36,15 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         self.playhead: Playhead = None
         self.overlays: dict[str, Sequence[Mark]] = {}
         self.layers: Layers | None = None
-        self._palette: Palette | None = None
-        self.relief: Sequence[Mark] = ()
+        self.relief: Sequence[Mark] = ()  # the field's latest marks
+        self._axes: Axes | None = None
         self._surveyed: tuple[object, Viewport | None] = (None, None)
         self._cursor: QPointF | None = None
-        self._labels: dict[str, str] = {}
 
-        self.box = _Box(self)
+        self.box = PlotBox(self)
         self.plot = pg.PlotItem(viewBox=self.box, enableMenu=False)
         self.plot.hideButtons()
-        self.plot.layout.setContentsMargins(2, 7, 12, 2)
+        self.plot.layout.setContentsMargins(4, 7, 12, 2)
         self.setCentralItem(self.plot)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.setMinimumSize(150, 70)
@@ -106,13 +54,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
 
     def display(self, figure: Figure, palette: Palette) -> None:
         self.figure = figure
-        if palette is not self._palette:
-            self._palette, self._labels = palette, {}
-            self.setBackground(palette.ground)
-            for side in ("left", "bottom"):
-                self.plot.getAxis(side).setPen(palette.faint)
-                self.plot.getAxis(side).setTextPen(palette.muted)
-                self.plot.getAxis(side).setStyle(tickLength=4, hideOverlappingLabels=False)
+        if not self._axes or palette is not self._axes.palette:
+            self._restyle(palette)
         self._fit()
 
     def seek(self, playhead: Playhead) -> None:
@@ -133,9 +76,9 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         return int(handles.numbers[::-1][distance.argmin()]) if distance.min() < _GRIP else None
 
     def paint_marks(self, painter: QPainter) -> None:
-        figure, palette = self.figure, self._palette
-        if not (figure and self.layers and palette):
+        if not (self.figure and self.layers and self._axes):
             return
+        figure, palette = self.figure, self._axes.palette
         self.layers.paint(painter, figure, self.relief, self.playhead)
         for marks in self.overlays.values():
             self.layers.paint_marks(painter, marks)
@@ -147,57 +90,28 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
     def event(self, event: QEvent) -> bool:
         if self.figure and event.type() == QEvent.Type.Leave:
             self._hover(None)
-        elif self.figure and event.type() in (
-            QEvent.Type.DevicePixelRatioChange,
-            QEvent.Type.FontChange,
-        ):
-            self.layers, self._labels = None, {}
+        elif self.figure and self._axes and event.type() in _RESTYLING:
+            self._restyle(self._axes.palette)
             self._fit()
         return bool(super().event(event))
+
+    def _restyle(self, palette: Palette) -> None:
+        self.setBackground(palette.ground)
+        self._axes, self.layers = Axes(self.plot, palette, self.font()), None
 
     def _fit(self) -> None:
         """Suit the axes, the layers and the relief to the figure and the room it has."""
         figure = self.figure
-        if figure is None:
+        if not (figure and self._axes):
             return
         viewport = Viewport.of(figure, self.box.width(), self.box.height())
-        if not (self.layers and self.layers.viewport == viewport and self._labels):
+        if not (self.layers and self.layers.viewport == viewport):
             self.layers = Layers(viewport, self.devicePixelRatioF(), self.font())
             across, up = viewport.scaled_box
             self.box.setRange(xRange=across, yRange=up, padding=0)
-            self._set_axes(viewport)
+            self._axes.show(viewport, self.names_x)
         self._survey(figure, self.layers.viewport)
         self.box.update()
-
-    def _set_axes(self, viewport: Viewport) -> None:
-        assert self._palette
-        metrics, ticks = self.fontMetrics(), viewport.ticks()
-        if not viewport.x.label:  # it shares the axis of the panel below
-            ticks = [], ticks[1]
-        # The y axis's name is centred on the plot, with a little room above it.
-        across = _lines(viewport.x.label * self.names_x, metrics, viewport.width, 1)
-        up = _lines(viewport.y.label, metrics, viewport.height + 12, 2)
-        for side, axis, lines, its_ticks in zip(
-            ("bottom", "left"), (viewport.x, viewport.y), (across, up), ticks, strict=True
-        ):
-            item = self.plot.getAxis(side)
-            item.setTicks([[(float(axis.scale.forward(v)), text) for v, text in its_ticks], []])
-            label = "<br>".join(map(html.escape, lines))
-            if self._labels.get(side) != label:
-                self._labels[side] = label
-                item.setTickFont(self.font())
-                item.label.setFont(self.font())
-                item.setLabel(label, color=self._palette.muted)
-                item.enableAutoSIPrefix(False)
-                item.resizeEvent()  # only this centres the new label
-        # The margin changes in coarse steps, so that it does not tremble during a pan.
-        widest = max((metrics.horizontalAdvance(text) for _, text in ticks[1]), default=0)
-        line = metrics.height()
-        left = max(line * len(up) + widest + 20, 2 * line + 42) // 14 * 14
-        self.plot.getAxis("left").setWidth(left + 8)
-        self.plot.getAxis("bottom").setHeight(
-            (line + 4) * (bool(viewport.x.label) + len(across)) + 2
-        )
 
     def _survey(self, figure: Figure, viewport: Viewport) -> None:
         field = figure.field
@@ -205,16 +119,13 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         if wanted == self._surveyed:
             return
         last = self._surveyed[1]
-        if (
-            not field
-            or not last
-            or (last.x.label, last.y.label) != (viewport.x.label, viewport.y.label)
-        ):
+        same_axes = last and (last.x.label, last.y.label) == (viewport.x.label, viewport.y.label)
+        if not (field and same_axes):
             self.relief = ()  # an old relief stands in only while its axes mean the same
             self.worker.cancel(self.name)
         self._surveyed = wanted
         if field:
-            job = Job(field.survey(viewport, 1.6), Priority.LANDSCAPES, self._show_relief)
+            job = Job(field.survey(viewport, _FINEST), Priority.LANDSCAPES, self._show_relief)
             self.worker.submit(self.name, job)
 
     def _show_relief(self, relief: Sequence[Mark]) -> None:
@@ -237,9 +148,8 @@ class Canvas(pg.GraphicsView):  # type: ignore[misc]
         point = None if position is None else self.box.mapFromScene(position)
         self._cursor = point if point is not None and self.box.rect().contains(point) else None
         on_handle = self._cursor is not None and self.handle_at(self._cursor) is not None
-        self.viewport().setCursor(
-            Qt.CursorShape.OpenHandCursor if on_handle else Qt.CursorShape.CrossCursor
-        )
+        shape = Qt.CursorShape.OpenHandCursor if on_handle else Qt.CursorShape.CrossCursor
+        self.viewport().setCursor(shape)
         if self.layers:
             self.hovered.emit(None if self._cursor is None else self.to_data(self._cursor))
         self.box.update()

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -16,12 +15,13 @@ from gdstudio.experiment.dials import dials_of
 from gdstudio.experiment.edits import rounded_start
 from gdstudio.experiment.map_axes import MapAxes
 from gdstudio.experiment.view import Box
+from gdstudio.figures.map_colours import below_key
 from gdstudio.figures.map_field import Runs
-from gdstudio.figures.map_marks import below_key
-from gdstudio.figures.maps import backdrop, outcome_text, point_text, preview_marks, subject_of
-from gdstudio.figures.marks import Mark, Text
+from gdstudio.figures.map_preview import point_text, preview_marks
+from gdstudio.figures.maps import subject_of
+from gdstudio.figures.marks import Mark
 from gdstudio.figures.scene import Scene
-from gdstudio.gui.plotting.canvas import Canvas
+from gdstudio.gui.plotting.map_inset import MapInset
 from gdstudio.gui.plotting.page import PlotPage
 from gdstudio.gui.session import Session
 from gdstudio.gui.widgets import Choice, described, label, row
@@ -31,6 +31,7 @@ from gdstudio.work import Work
 
 _PREVIEW = "map preview"  # the worker's lane, and the owner of the overlays
 _NOTHING = " nothing"  # no axis's name starts with a space
+_NOT_ADOPTED = (0.0, -1)
 
 Preview = tuple[str, Trajectory, Verdict]
 
@@ -50,25 +51,15 @@ class MapPage(PlotPage):
             choice.activated.connect(self._choose)
         self.canvas.hovered.connect(self._hover)
         self.canvas.clicked.connect(self._adopt)
-        self.canvas.setStatusTip(
-            "Point to preview a run, click to adopt it. " + self.canvas.statusTip()
-        )
+        tip = "Point to preview a run, click to adopt it."
+        self.canvas.setStatusTip(f"{tip} {self.canvas.statusTip()}")
         self._offered: Scene | None = None
         self._previewed: dict[str, float] | None = None
-        self._inset_of: Scene | None = None
-        self._adopted = (0.0, -1)  # when, and the place in the history that it led to
+        self._adopted = _NOT_ADOPTED  # when, and the place in the history that it led to
 
     @cached_property
-    def inset(self) -> Canvas:
-        """A small landscape over the map, since the large one is hidden behind it."""
-        inset = Canvas("map inset", self.session.worker)
-        inset.setParent(self)
-        inset.setAccessibleName("Preview on the landscape")
-        inset.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        inset.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        inset.plot.showAxes(False)
-        inset.plot.layout.setContentsMargins(3, 3, 3, 3)
-        return inset
+    def inset(self) -> MapInset:
+        return MapInset(self, self.session.worker)
 
     @property
     def _field(self) -> Runs | None:
@@ -80,12 +71,12 @@ class MapPage(PlotPage):
         super().refresh()
         scene = self.session.scene
         if scene and scene is not self._offered and self.isVisible():
-            self._offered, (sweep, dials) = scene, subject_of(scene)
+            self._offered = scene
+            sweep, dials = subject_of(scene)
             titles = {name: dial.label for name, dial in dials_of(sweep).items()}
             self.across.offer(titles, dials[0].name)
-            self.up.offer(
-                {_NOTHING: "nothing else", **titles}, dials[1].name if dials[1:] else _NOTHING
-            )
+            second = dials[1].name if len(dials) > 1 else _NOTHING
+            self.up.offer({_NOTHING: "nothing else", **titles}, second)
             if not self._field:
                 self._hover(None)
 
@@ -139,20 +130,15 @@ class MapPage(PlotPage):
         point = self._point(field, x, y)
         if any(name.startswith("start.") for name in point):
             self.hold_range()  # the usual range of starts follows the start
+        before = session.history.index()
         try:
             training = subject_of(scene)[0].at(point).training
-            before = session.history.index()
-            session.edit(
-                "Adopt a run from the map",
-                session.experiment.with_run(session.selected, training=training),
-            )
+            edited = session.experiment.with_run(session.selected, training=training)
+            session.edit("Adopt a run from the map", edited)
         except InputError as error:
             session.said.emit(str(error))
-        else:
-            self._adopted = (
-                time.monotonic() * (session.history.index() != before),
-                session.history.index(),
-            )
+        changed = session.history.index() != before
+        self._adopted = (time.monotonic(), session.history.index()) if changed else _NOT_ADOPTED
 
     def _hover(self, at: tuple[float, float] | None) -> None:
         field = self._field
@@ -169,37 +155,17 @@ class MapPage(PlotPage):
         self._previewed = point
 
     def _place_inset(self, x: float, y: float) -> None:
-        """In a top corner. It moves to the other one when the pointer comes near."""
         assert self.canvas.layers
-        box, inset = (
-            self.canvas.box.sceneBoundingRect().toRect().translated(self.canvas.pos()),
-            self.inset,
-        )
-        across, down = self.canvas.layers.viewport.to_pixels(x, y)
-        width, height = max(150, box.width() // 3), max(110, box.height() // 3)
-        left = inset.isHidden() or inset.x() < box.center().x()
-        if down < 1.3 * height + 40 and (across if left else box.width() - across) < width + 40:
-            left = not left
-        top = box.top() + box.height() // 10  # below the colour key
-        inset.setGeometry(box.left() + 6 if left else box.right() - 6 - width, top, width, height)
+        area = self.canvas.box.sceneBoundingRect().toRect().translated(self.canvas.pos())
+        self.inset.stand_clear(area, *map(float, self.canvas.layers.viewport.to_pixels(x, y)))
 
     def _show(self, preview: Preview) -> None:
-        (settings, trajectory, verdict), scene = preview, self.session.scene
-        if not scene or trajectory.batches.objective is not scene.study.objective:
-            return
-        if scene is not self._inset_of:
-            self._inset_of = scene
-            self.inset.display(backdrop(scene), scene.palette)
-        ink, ground = scene.palette.ink, scene.palette.ground
-        marks = preview_marks(scene, trajectory)
-        marks["map"] = [
-            Text(1, 1, text, ink, 1, (-8, -13 - 18 * i), halo=ground, in_corner=True)
-            for i, text in enumerate((outcome_text(trajectory, verdict), settings))
-        ]
-        self._overlay_all(marks)
-        self.inset.overlays[_PREVIEW] = marks["landscape"]
-        self.inset.show()
-        self.inset.box.update()
+        settings, trajectory, verdict = preview
+        scene = self.session.scene
+        if scene and trajectory.batches.objective is scene.study.objective:
+            marks = preview_marks(scene, settings, trajectory, verdict)
+            self._overlay_all(marks)
+            self.inset.preview(scene, marks["landscape"])
 
     def _overlay_all(self, marks: dict[str, list[Mark]]) -> None:
         for panel, its_marks in marks.items():

@@ -23,8 +23,15 @@ if TYPE_CHECKING:
     from gdstudio.gui.plotting.opengl import Renderer
 
 _HELP = "Drag or press W, A, S, D to orbit. Scroll or press +, − to zoom. Double-click to reset."
-_KEYS = {"a": (10, 0, 1), "d": (-10, 0, 1), "w": (0, 5, 1), "s": (0, -5, 1)}
-_KEYS_TO_ZOOM = {"+": 1.2, "=": 1.2, "-": 1 / 1.2}
+_KEYS = {  # the turn, the tilt and the zoom
+    "a": (10, 0, 1),
+    "d": (-10, 0, 1),
+    "w": (0, 5, 1),
+    "s": (0, -5, 1),
+    "+": (0, 0, 1.2),
+    "=": (0, 0, 1.2),
+    "-": (0, 0, 1 / 1.2),
+}
 _TURN = 0.4  # degrees for a pixel of dragging
 
 
@@ -87,8 +94,9 @@ class SolidPage(PlotPage):
 
     def _show(self, plan: Plan, mesh: Mesh) -> None:
         """The last whole picture stays until the heights for a new one have come."""
-        latest = self._wanted
-        self._shown = (latest if latest and latest.subject == plan.subject else plan), mesh
+        if self._wanted and self._wanted.subject == plan.subject:
+            plan = self._wanted  # it has the same heights, and newer paths
+        self._shown = plan, mesh
         self._draw()
 
     def _draw(self) -> None:
@@ -121,10 +129,9 @@ class SolidPage(PlotPage):
         elif isinstance(event, QWheelEvent):
             self._move(0, 0, 1.15 ** (event.angleDelta().y() / 120))
         elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
-            key = event.text().lower()
-            if key not in _KEYS and key not in _KEYS_TO_ZOOM:
+            if not (move := _KEYS.get(event.text().lower())):
                 return False
-            self._move(*_KEYS.get(key) or (0, 0, _KEYS_TO_ZOOM[key]))
+            self._move(*move)
         else:
             return False
         return True
