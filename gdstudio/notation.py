@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Collection
+from itertools import islice
 
 from gdstudio.errors import InputError
 
@@ -26,6 +28,11 @@ def exact(value: float) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Collection[object], most: int = 12) -> str:
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(map(str, islice(items, most))) + rest
 
 
 def read_number(text: str, what: str) -> float:

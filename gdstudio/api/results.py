@@ -17,7 +17,7 @@ from gdstudio.errors import check_choice, check_range
 from gdstudio.experiment import storage
 from gdstudio.experiment.study import Result, Study
 from gdstudio.experiment.view import View
-from gdstudio.notation import counted, number
+from gdstudio.notation import counted, listed, number
 from gdstudio.problems.curvature import Curvature
 from gdstudio.training.trajectory import Trajectory
 from gdstudio.work import complete
@@ -66,7 +66,7 @@ class Run:
         shown = [f"{name} = {number(value, 5)}" for name, value in self.params.items()]
         return (
             f"{self.name}: {self.status} after {counted(self.steps, 'step')}; "
-            f"loss {number(self.loss)}; {', '.join(shown[:8])}{', …' * (len(shown) > 8)}"
+            f"loss {number(self.loss)}; {listed(shown, 8)}"
         )
 
 

@@ -39,10 +39,8 @@ def build(args: Namespace) -> tuple[Experiment, View]:
     if saved:
         experiment, view = saved[0].with_problem(problem)[0], saved[1]
         if problem != saved[0].problem:  # its words and ranges were about another problem
-            experiment, view = (
-                replace(experiment, notes="", question="", bookmarks=()),
-                replace(view, ranges={}),
-            )
+            experiment = replace(experiment, notes="", question="", bookmarks=())
+            view = replace(view, ranges={})
     else:
         training = Training() if gives_rate(args) else default_training(problem)
         experiment, view = Experiment(problem, (Run(training),)), View()
@@ -120,7 +118,7 @@ def runs_of(args: Namespace, runs: tuple[Run, ...]) -> tuple[Run, ...]:
     batches: list[int | None] = [read_whole(text, "batch size") for text in args.batch or ()]
     settings = dict(_pair(text, "--set", "momentum=0.9") for text in args.set or ())
     shared, unused = _shared(args), set(settings)
-    made: list[Run] = []
+    made, combining = list[Run](), optimizers or rates or batches
     for run, optimizer, rate, batch in itertools.product(
         runs, optimizers or [None], rates or [None], batches or [None]
     ):
@@ -133,10 +131,8 @@ def runs_of(args: Namespace, runs: tuple[Run, ...]) -> tuple[Run, ...]:
         if args.tol is not None and args.freeze is None and not shared["tolerance"]:
             changes["freeze"] = False
         training = replace(training, **changes)
-        if all(training != other.training for other in made) or not (
-            optimizers or rates or batches
-        ):
-            name = "" if optimizers or rates or batches else run.name
+        if not combining or all(training != other.training for other in made):
+            name = "" if combining else run.name
             starts = read_whole(args.starts, "number of starts") if args.starts else run.starts
             made.append(Run(training, name, len(made), run.hidden, starts))
         if len(made) > MOST_RUNS:

@@ -24,7 +24,7 @@ from gdstudio.experiment.view import Range
 from gdstudio.export import tables
 from gdstudio.export.tables import write_csv
 from gdstudio.files import replacing
-from gdstudio.notation import counted, number, read_number, read_whole
+from gdstudio.notation import counted, listed, number, read_number, read_whole
 
 MOST_RUNS = 2_000_000
 MOST_SEARCHES = 70_000  # runs of an optimizer that takes them one at a time
@@ -101,10 +101,9 @@ def _values(
     sweep: Sweep, dials: dict[str, Dial], name: str, first: float, last: float, count: int
 ) -> Array:
     if name not in dials:
-        listed = ", ".join(list(dials)[:16]) + ", …" * (len(dials) > 16)
         raise InputError(
             f"There is no axis '{name}' for {sweep.training.optimizer} on this problem. "
-            f"Choose from: {listed}."
+            f"Choose from: {listed(dials, 16)}."
         )
     dial = dials[name]
     for end in first, last:
@@ -156,7 +155,7 @@ def _as_text(axes: Axes, outcomes: Outcomes) -> str:
         for values, most in zip(axes.values(), _SHOWN, strict=False)
     ]
     sampled = math.prod(map(len, shown)) < len(pace)
-    lines += ["", "Steps to converge" + " (a sample; --json gives every run)" * sampled]
+    lines += ["", "Steps to converge" + (" (a sample; --json gives every run)" if sampled else "")]
     return "\n".join([*lines, tables.aligned(_table(axes, outcomes, shown))])
 
 

@@ -48,16 +48,14 @@ def _facts(study: Study) -> Iterator[str]:
     yield optimum_text(study)
     limit = study.curvature.max_stable_rate if study.curvature else np.inf
     words = "is stable" if objective.quadratic else "is locally stable"
-    yield curvature_text(study) + f" Plain descent {words} below rate {number(limit)}." * bool(
-        limit < np.inf
-    )
+    stable = f" Plain descent {words} below rate {number(limit)}." if limit < np.inf else ""
+    yield curvature_text(study) + stable
 
 
 def _runs(study: Study) -> Iterator[list[object]]:
     names = study.objective.names if len(study.objective.names) <= _MOST_PARAMETERS else ()
-    held = ["held-out loss", "mean error", "max error"] * bool(
-        held_out_errors(study, study.results[0])
-    )
+    holds_out = held_out_errors(study, study.results[0])
+    held = ["held-out loss", "mean error", "max error"] if holds_out else []
     yield ["run", "rate", "verdict", "steps", "within 1% at", "loss", *names, *held]
     for index in study.shown:
         first = study.results[index]
@@ -65,7 +63,7 @@ def _runs(study: Study) -> Iterator[list[object]]:
             run, verdict = result.trajectory, result.verdict
             rates = result.rates if isinstance(result.training.rate, dict) else result.rates[:1]
             yield [
-                study.names[index] + f", start {count}" * bool(first.crowd),
+                study.names[index] + (f", start {count}" if first.crowd else ""),
                 ", ".join(map(number, rates)) if result.training.needs_rate else "none",
                 verdict.status if verdict else "",
                 f"{run.steps:,}",

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from gdstudio.arrays import Array, Indices
 from gdstudio.data.cells import MISSING, is_blank, to_days, to_number
 from gdstudio.data.dataset import Dataset, Values
-from gdstudio.data.table import Column, Table, line_list, listed, quoted
+from gdstudio.data.table import Column, Table, line_list, quoted
 from gdstudio.errors import InputError
-from gdstudio.notation import counted, exact
+from gdstudio.notation import counted, exact, listed
 
 _INDEX = re.compile(
     r"(.*[ _.])?(index|idx|id|no|nr|row|obs)\.?|#|number|unnamed: ?0", re.IGNORECASE

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from gdstudio.arrays import Array, Indices
 from gdstudio.errors import InputError
+from gdstudio.notation import listed
 
 SEPARATORS = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", " ": "space"}
 MOST_BYTES = 500_000_000
@@ -85,11 +86,6 @@ class Table(Struct, frozen=True, eq=False):
     def preview(self, count: int = 20) -> list[tuple[str, ...]]:
         """The first rows, as they were written."""
         return list(islice(zip(*(column.cells() for column in self.columns), strict=True), count))
-
-
-def listed(items: Sequence[object] | Indices, most: int = 12) -> str:
-    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(map(str, items[:most])) + rest
 
 
 def line_list(lines: Sequence[int] | Indices) -> str:

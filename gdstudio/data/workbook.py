@@ -7,9 +7,9 @@ from datetime import timedelta
 from itertools import islice
 
 from gdstudio.data.cells import is_value
-from gdstudio.data.table import Ambiguous, Mark, Reading, Row, listed, quoted
+from gdstudio.data.table import Ambiguous, Mark, Reading, Row, quoted
 from gdstudio.errors import InputError
-from gdstudio.notation import exact
+from gdstudio.notation import exact, listed
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx, .xlsb and .ods; the older .xls
 _ODS_DURATION = re.compile(

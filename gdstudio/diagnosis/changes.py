@@ -48,6 +48,6 @@ def training_changes(old: Training, new: Training) -> Iterator[str]:
     if new.batch != old.batch:
         yield "full batch"
     if new.tolerance != old.tolerance:
-        yield "default tolerance" + " without freezing" * old.freeze
+        yield "default tolerance without freezing" if old.freeze else "default tolerance"
     if new.steps != old.steps:
         yield counted(new.steps, "step")

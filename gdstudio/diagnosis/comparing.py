@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from gdstudio.data.dataset import Values
-from gdstudio.data.table import Table, listed
+from gdstudio.data.table import Table
 from gdstudio.diagnosis.checking.matching import DOUBLE, Match, match
 from gdstudio.diagnosis.checking.records import LOSS, Record, record_of
 from gdstudio.diagnosis.checking.search import Search
@@ -15,7 +15,7 @@ from gdstudio.diagnosis.checking.trials import Suspect, trial_of
 from gdstudio.errors import InputError
 from gdstudio.experiment.experiment import Experiment, History
 from gdstudio.experiment.study import Result, Study
-from gdstudio.notation import number
+from gdstudio.notation import listed, number
 from gdstudio.training.settings import MOST_STEPS
 from gdstudio.work import Work
 

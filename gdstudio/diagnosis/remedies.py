@@ -79,9 +79,9 @@ def _mean(trial: Experiment, e: Evidence) -> Experiment:
 
 def _penalty(trial: Experiment, e: Evidence) -> Experiment:
     fit = trial.problem
-    return (
-        replace(trial, problem=replace(fit, l2=fit.l2 or 0.01)) if isinstance(fit, Fit) else trial
-    )
+    if not isinstance(fit, Fit):
+        return trial
+    return replace(trial, problem=replace(fit, l2=fit.l2 or 0.01))
 
 
 def _drop(trial: Experiment, e: Evidence) -> Experiment:

@@ -40,7 +40,7 @@ def repairs_of(study: Study, index: int, effort: float = 8 * _BUDGET) -> Work[li
         bench = _Bench(study, index, codes)
         plain = _alone(study.experiment.problem, replace(bench.before.training, mistake=""))
         own = [remedy(plain, bench.before) for code in codes for remedy in REMEDIES.get(code, ())]
-        trials = [plain] * (codes[0] in ("mistake", "too-few-steps"))
+        trials = [plain] if codes[0] in ("mistake", "too-few-steps") else []
         spare = [remedy(plain, bench.before) for remedy in LAST_RESORTS]
     trials += [trial for trial in own if trial != plain]
     spare = [trial for trial in spare if trial != plain]
@@ -126,7 +126,7 @@ class _Bench:
         experiment.checked()
 
         others = [i for i in self.study.shown if i != self.index and problem != old.problem]
-        shared = " (all runs)" * (len(old.runs) > 1)
+        shared = " (all runs)" if len(old.runs) > 1 else ""
         changes = [change + shared for change in problem_changes(old.problem, problem)]
         changes += training_changes(before.training, training)
         if not changes:
@@ -139,7 +139,8 @@ class _Bench:
                 done = run.steps
             outcome = f"done in {counted(done, 'step')}"
         spoilt = yield from self._spoilt(experiment, others)
-        outcome += f", but spoils {counted(spoilt, 'other run')}" * bool(spoilt)
+        if spoilt:
+            outcome += f", but spoils {counted(spoilt, 'other run')}"
         label = f"{', '.join(changes)}: {outcome}"
         return Repair(label[0].upper() + label[1:], experiment, (not cured, spoilt > 0, rough))
 

@@ -65,9 +65,8 @@ def chosen_dials(sweep: Sweep, wanted: tuple[str, ...]) -> tuple[Dial, ...]:
     """The wanted axes if they apply to this run, and otherwise those that tell most about it."""
     dials, training, names = dials_of(sweep), sweep.training, sweep.objective.names[:2]
     if len(set(wanted) & dials.keys()) < len(wanted):
-        if not training.needs_rate or (
-            sweep.optimum and sweep.optimum.twins and not sweep.objective.rows
-        ):
+        basins = sweep.optimum and sweep.optimum.twins and not sweep.objective.rows
+        if basins or not training.needs_rate:
             wanted = tuple(f"start.{name}" for name in names)
         elif isinstance(training.rate, dict) and len(names) > 1:
             wanted = tuple(f"lr.{name}" for name in names)
@@ -81,9 +80,9 @@ def _rate_range(sweep: Sweep) -> Range:
     if sweep.stability and sweep.curvature:
         limit, narrowness = sweep.curvature.max_stable_rate, sweep.curvature.condition_number
         in_time = np.clip(0.3 * narrowness / (sweep.training.steps + 1), 0.003, 0.03)
-        return limit * float(in_time) / (
-            1 + 4 * ("momentum" in sweep.training.available)
-        ), 4 * limit
+        # Momentum lengthens the steps, so lower rates are worth a look.
+        lowest = limit * float(in_time) / (5 if "momentum" in sweep.training.available else 1)
+        return lowest, 4 * limit
     if sweep.training.optimizer == "adadelta":
         return 0.01, 1000.0
     if sweep.training.mistake and sweep.curvature and sweep.curvature.max_stable_rate < np.inf:
@@ -97,9 +96,8 @@ def _rate_range(sweep: Sweep) -> Range:
 def _own_rates(sweep: Sweep, index: int, shared: Range) -> Range:
     """A parameter along which the loss bends less can take a higher rate of its own."""
     if sweep.stability and sweep.curvature and sweep.curvature.hessian[index, index] > 0:
-        gain = min(
-            float(sweep.curvature.eigenvalues[-1] / sweep.curvature.hessian[index, index]), 1e30
-        )
+        ratio = sweep.curvature.eigenvalues[-1] / sweep.curvature.hessian[index, index]
+        gain = min(float(ratio), 1e30)
         return shared[0] * gain, shared[1] * gain
     return shared
 

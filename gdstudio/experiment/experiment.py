@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from gdstudio.data.dataset import Values
 from gdstudio.errors import InputError, check_range
+from gdstudio.notation import listed
 from gdstudio.problems.objective import Objective
 from gdstudio.problems.preparation import objective_of
 from gdstudio.problems.problem import Problem
@@ -124,13 +125,13 @@ class Experiment(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
 
 def _check(training: Training, objective: Objective) -> None:
     rates = training.rate if isinstance(training.rate, dict) else {}
-    listed = ", ".join(objective.names[:12]) + ", …" * (len(objective.names) > 12)
+    names = listed(objective.names)
     starts = {**training.start, **training.start_ranges}
     for what, given in ("start", starts), ("learning rate", rates):
         if unknown := [name for name in given if name not in objective.names]:
-            raise InputError(f"The {what} names '{unknown[0]}', but the parameters are: {listed}.")
+            raise InputError(f"The {what} names '{unknown[0]}', but the parameters are: {names}.")
     if isinstance(training.rate, dict) and (missing := set(objective.names) - rates.keys()):
-        raise InputError(f"The learning rate of {min(missing)} is missing. Give one for: {listed}.")
+        raise InputError(f"The learning rate of {min(missing)} is missing. Give one for: {names}.")
     if training.mistake == "one-by-one" and len(objective.names) > MOST_TURNS:
         raise InputError(f"At most {MOST_TURNS} parameters can be updated one by one.")
     if training.batch and not objective.rows:

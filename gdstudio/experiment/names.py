@@ -44,7 +44,8 @@ def run_names(runs: Sequence[Run]) -> tuple[str, ...]:
         ]
         for i, trait in enumerate(own):
             same = [other for other in alike if other[i] == trait]
-            parts += [trait] * (len(same) < len(alike))
+            if len(same) < len(alike):
+                parts.append(trait)
             alike = same
         name = ", ".join(filter(None, parts)) or own[run.training.optimizer == "gd"]
         name = run.name or name + (f" from step {b.step:,}" if (b := run.training.branch) else "")

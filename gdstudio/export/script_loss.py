@@ -44,7 +44,7 @@ class Trace:
     def __init__(self, objective: Objective, library: str) -> None:
         self.objective, self.given = objective, batch_names(objective)
         fit = objective if isinstance(objective, FitObjective) else None
-        self.names = Names("theta", "loss", "direction", *self.given, *["n"] * bool(fit))
+        self.names = Names("theta", "loss", "direction", *self.given, *(["n"] if fit else []))
         self.terms = terms = Terms(_unused_size(fit) if fit else None)
         self.writer = Writer(library, self.names)
         groups = groups_of(fit.model if fit else None, objective.names)
@@ -168,7 +168,7 @@ class Trace:
         body = [*self.writer.lines, f"return {result}"]
         counts = self.objective.rows and any(re.search(r"\bn\b", line) for line in body)
         head = f"def {name}({', '.join(['theta', *more, *self.given])}):"
-        return block(head, [f'"""{about}"""', *["n = len(y)"] * bool(counts), *body])
+        return block(head, [f'"""{about}"""', *(["n = len(y)"] if counts else []), *body])
 
 
 def _activates(node: Tensor) -> bool:

@@ -33,7 +33,7 @@ def searching(objective: Objective, used: Collection[str], library: str) -> Iter
         "__init__(self, batch)": ["self.batch = batch"],
         "slope(self, theta)": [
             f"loss, gradient = loss_and_gradient({at}, *self.batch)",
-            "return float(loss), gradient" + ".numpy()" * torch,
+            "return float(loss), gradient" + (".numpy()" if torch else ""),
         ],
         "loss(self, theta)": ["return self.slope(theta)[0]"],
     }
@@ -49,7 +49,8 @@ def searching(objective: Objective, used: Collection[str], library: str) -> Iter
         trace, function = Trace(objective, library), squares.function
         about = "The prediction for each row."
         yield trace.forward("predict", about, trace.prediction) if torch else trace.drift()
-        weight = literal(2 * function.loss.factor) + " / len(rows)" * (not function.loss.summed)
+        weight = literal(2 * function.loss.factor)
+        weight += "" if function.loss.summed else " / len(rows)"
         penalty = np.zeros(len(objective.names))  # its rows also make R square
         penalty[squares.penalized] = np.sqrt(2 * function.l2)
         methods["root(self, theta)"] = [
@@ -91,7 +92,7 @@ def _source_of(names: Collection[str]) -> str:
         waiting |= (mentioned & defined.keys()) - needed
     lines = text.splitlines()
     return "\n".join(
-        "\n\n" * (not isinstance(node, ast.Assign))
+        ("" if isinstance(node, ast.Assign) else "\n\n")
         + "\n".join(lines[node.lineno - 1 : node.end_lineno])
         for name, node in defined.items()
         if name in needed

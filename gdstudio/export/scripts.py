@@ -108,7 +108,7 @@ def _about(study: Study) -> Iterator[str]:
 def _data(fit: FitObjective, library: str) -> Iterator[str]:
     data, model, scaling = fit.data, fit.model, fit.scaling
     table = data.rows.array
-    rows = counted(len(table), "row") + ", without those held out" * bool(fit.held_out)
+    rows = counted(len(table), "row") + (", without those held out" if fit.held_out else "")
     yield comment(f"{data.name}: {rows}. Columns: {', '.join([*data.inputs, data.target])}.")
     if data.classes:
         yield comment(f"The classes 0 and 1 are {' and '.join(data.classes)}.")

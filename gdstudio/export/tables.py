@@ -23,7 +23,7 @@ _SIGNED = re.compile(r"[+-][0-9]+(\.[0-9]+)?")  # such as the class -1, which is
 def steps(study: Study) -> Rows:
     """Every step of every run on show. Standardized parameters follow those in own units."""
     objective = study.objective
-    held = ["held_out_loss"] * (study.results[0].trajectory.held_out_loss is not None)
+    held = [] if study.results[0].trajectory.held_out_loss is None else ["held_out_loss"]
     trained = [f"{name}_standardized" for name in objective.names if objective.scaling]
     yield ["run", "step", "epoch", "loss", *held, "gradient_size", *objective.names, *trained]
     for index in study.shown:

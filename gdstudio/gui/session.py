@@ -59,12 +59,8 @@ class Session(QObject):
         super().__init__()
         self.worker = Worker(self)
         self.history = QUndoStack(self, undoLimit=500)
-        self.experiment, self.view, self.document, self.palette = (
-            experiment,
-            view,
-            document,
-            palette,
-        )
+        self.experiment, self.view = experiment, view
+        self.document, self.palette = document, palette
         self.objective: Objective = experiment.checked()
         self.scene: Scene | None = None  # the latest results; they may lag behind an edit
         self.starts_together = True
@@ -110,9 +106,9 @@ class Session(QObject):
 
     @property
     def timeline(self) -> Timeline | None:
-        return (
-            Timeline(self.scene.study, self.view.unit, self.view.selected) if self.scene else None
-        )
+        if not self.scene:
+            return None
+        return Timeline(self.scene.study, self.view.unit, self.view.selected)
 
     def when_settled(self, use: Callable[[Scene], None]) -> None:
         """Call `use` with the scene as soon as every run is complete."""
@@ -128,9 +124,9 @@ class Session(QObject):
         if experiment != self.experiment:
             experiment.checked()
             self.dragging = gesture is not None
-            view = (
-                self.view if select is None else msgspec.structs.replace(self.view, selected=select)
-            )
+            view = self.view
+            if select is not None:
+                view = msgspec.structs.replace(view, selected=select)
             self.history.push(_Edit(self, name, _State(experiment, self.document, view), gesture))
 
     def edit_training(self, name: str, gesture: Hashable = None, **changes: Any) -> None:

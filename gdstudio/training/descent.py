@@ -25,7 +25,8 @@ _STRETCH = 8000  # estimated microseconds of work between two yields
 def check_history(objective: Objective, training: Training, starts: int) -> None:
     most = MOST_VALUES // (len(objective.names) * starts)
     if training.steps > most:
-        size = counted(len(objective.names), "parameter") + f" and {starts} starts" * (starts > 1)
+        size = counted(len(objective.names), "parameter")
+        size += f" and {starts} starts" if starts > 1 else ""
         raise InputError(
             f"With {size}, the steps must be at most {most:,}, not {training.steps:,}."
         )

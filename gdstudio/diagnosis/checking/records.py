@@ -9,9 +9,9 @@ import numpy as np
 
 from gdstudio.arrays import Array
 from gdstudio.data.cells import is_number, to_number
-from gdstudio.data.table import Column, Mark, Table, listed
+from gdstudio.data.table import Column, Mark, Table
 from gdstudio.errors import InputError
-from gdstudio.notation import counted
+from gdstudio.notation import counted, listed
 from gdstudio.work import Work
 
 MOST_CELLS = 2_000_000

@@ -7,7 +7,7 @@ import numpy as np
 
 from gdstudio.diagnosis.inside.maths import Piece, numeral, signed, symbol, typeset, variable, word
 from gdstudio.diagnosis.inside.step import Phase, Step, Worked
-from gdstudio.notation import counted
+from gdstudio.notation import counted, listed
 from gdstudio.training.rules import read_lines
 
 _MEANINGS = {
@@ -51,7 +51,7 @@ def setting(step: Step) -> str:
     count, rows = len(step.rows), step.objective.rows
     if not rows:
         return "" if step.batch is None else "On the surface, tilted by this step's noise."
-    some = ", ".join(f"{row + 1}" for row in step.rows[:3]) + ", …" * (count > 3)
+    some = listed(step.rows + 1, 3)
     seen = f"{counted(count, 'row')}: {some}" if count > 1 else f"Row {some}"
     seen = f"All {counted(rows, 'row')}" if step.batch is None else seen
     return seen + ("  ·  standardized units" if step.objective.scaling else "")

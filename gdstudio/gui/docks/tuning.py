@@ -17,7 +17,7 @@ from gdstudio.training.rules import Setting
 from gdstudio.training.schedules import SCHEDULES
 
 _SCHEDULES = {name: schedule.title for name, schedule in SCHEDULES.items()}
-_SHORT_TITLES = {"initial_accumulator_value": "Initial sum"}
+_SHORT_TITLES = {"initial_accumulator_value": "Initial sum", "momentum_decay": "Warm-up pace"}
 
 
 def tuning_rows(form: Form, session: Session) -> None:
