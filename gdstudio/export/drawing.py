@@ -1,6 +1,7 @@
 """Turning marks into matplotlib's artists. `point` is the size in points of one of their pixels."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,8 @@ from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
 
 from gdstudio.export.lettering import FONT, font, plain, width_of, wrapped
-from gdstudio.figures.marks import Figure, Image, Mark, Playhead, Points, Text, outline_of
+from gdstudio.figures.labels import Arrangement
+from gdstudio.figures.marks import HALO, Figure, Image, Mark, Playhead, Points, Text, outline_of
 from gdstudio.figures.palette import Palette
 from gdstudio.figures.placing import AHEAD, LINE, Strokes, place, strokes
 from gdstudio.figures.viewport import Viewport
@@ -54,8 +56,13 @@ class Panel:
             yield from self._strokes(placed, placed.count_until(trail.step_at(playhead)))
         yield from self._marks(self.figure.moving(playhead))
 
+    @cached_property
+    def _labels(self) -> Arrangement:
+        drawn = [part for mark in self.figure.marks for part in place(mark, self.viewport)]
+        return Arrangement(self.figure, self.relief, self.viewport, [*self._trails, *drawn])
+
     def _marks(self, marks: Sequence[Mark]) -> Iterator[Artist]:
-        for placed in (part for mark in marks for part in place(mark, self.viewport)):
+        for placed in (part for mark in marks for part in self._labels.place(mark)):
             match placed:
                 case Strokes():
                     yield from self._strokes(placed, None)
@@ -105,7 +112,7 @@ class Panel:
             artist.set_transform(self.axes.transAxes)
             if text.halo:  # a box rather than an outline, which would turn the letters into paths
                 artist.set_bbox(
-                    {"fc": text.halo, "ec": "none", "alpha": 0.7, "boxstyle": "round,pad=0.18"}
+                    {"fc": text.halo, "ec": "none", "alpha": HALO, "boxstyle": "round,pad=0.18"}
                 )
             yield self._own(artist)
 

@@ -115,7 +115,7 @@ def _slice_note(scene: Scene, playhead: Playhead) -> Text:
     with np.errstate(all="ignore"):
         shadow = plane.lift(plane.flatten(run.trajectory.params[step]))
     on_slice = float(scene.study.objective.loss(shadow))
-    note = f"True loss {number(run.trajectory.loss[step])}; on this slice {number(on_slice)}"
+    note = f"True loss {run.trajectory.loss_text(step)}; on this slice {number(on_slice)}"
     if not plane.pair:
         note += f", which holds {plane.share:.1%} of the path"
     return corner_note(note, scene.palette.ink, scene.palette.ground)
