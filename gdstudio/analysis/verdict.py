@@ -1,6 +1,7 @@
 """How a run turned out. The rules work on arrays of runs, and none depends on the data's units."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, get_args
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gdstudio.analysis.optimum import Optimum
 from gdstudio.analysis.stability import Stability
-from gdstudio.arrays import Array, Indices
+from gdstudio.arrays import Array, Indices, lengths
 from gdstudio.problems.curvature import newton_step
 from gdstudio.problems.fitting import FitObjective
 from gdstudio.problems.losses import LOSSES
@@ -118,7 +119,7 @@ def _at_optimum(
         units = _units(objective, optimum)
         reach = _size(start, end, units) * np.asarray(near)
         for point in (optimum.point, *optimum.twins):
-            found |= _length((end - point) * units) <= reach
+            found |= lengths((end - point) * units) <= reach
         found &= samples[:, -1] < target(objective, optimum.loss, samples[:, 0])
     return found & ~overflowed(end, samples[:, -1])
 
@@ -187,11 +188,12 @@ def _trend(samples: Array, scale: float) -> tuple[Flags, Flags, Indices, Array]:
     return improving, growing, rose.sum(axis=1), typical
 
 
+@lru_cache(maxsize=1)  # every run of every frame of a drag asks
 def _units(objective: Objective, optimum: Optimum | None) -> Array:
     """How much each parameter moves the predictions. Weighed so, distances have no units."""
     if not (optimum and isinstance(objective, FitObjective)):
         return np.ones(len(objective.names))
-    return np.nan_to_num(_length(sampled_jacobian(objective, optimum.point).T), posinf=0)
+    return np.nan_to_num(lengths(sampled_jacobian(objective, optimum.point).T), posinf=0)
 
 
 def sampled_jacobian(objective: FitObjective, point: Array) -> Array:
@@ -207,7 +209,7 @@ def _in_a_dip(objective: Objective, start: Array, end: Array, first: Array, unit
     (loss, gradient), hessian = objective.slope(end), objective.hessian(end)
     step, drop = newton_step(hessian, gradient)
     reach = NEAR * _size(start, end, units)
-    length = _length(step * units)
+    length = lengths(step * units)
     # On a plateau, moving a parameter by its own size changes nothing.
     size = np.abs(end) + np.abs(start) + np.nan_to_num(0.2 * reach[:, None] / units, posinf=0)
     rise = np.diagonal(hessian, axis1=1, axis2=2) * np.where(size > 0, size, 1) ** 2
@@ -220,11 +222,4 @@ def _in_a_dip(objective: Objective, start: Array, end: Array, first: Array, unit
 
 def _size(start: Array, end: Array, units: Array) -> Array:
     """The parameters' size, or the way that they have come if that is longer."""
-    return np.maximum(_length(end * units), _length((end - start) * units))
-
-
-def _length(vectors: Array) -> Array:
-    length = np.sqrt(np.einsum("...i,...i", vectors, vectors))
-    odd = ~((length > 1e-150) & (length < 1e150))  # where squares overflow or vanish
-    length[odd] = np.hypot.reduce(np.abs(vectors[odd]), axis=-1)
-    return np.asarray(length)
+    return np.maximum(lengths(end * units), lengths((end - start) * units))

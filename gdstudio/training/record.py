@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gdstudio.arrays import Array
+from gdstudio.arrays import Array, lengths
 from gdstudio.problems.fitting import FitObjective
 from gdstudio.training.batches import Batches
 from gdstudio.training.settings import Training
 from gdstudio.training.steppers import Moment, Stretch
 from gdstudio.training.stopping import Ending
-from gdstudio.training.trajectory import Trajectory, lengths
+from gdstudio.training.trajectory import Trajectory
 
 
 class Record:

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from gdstudio.arrays import Array, Indices
+from gdstudio.arrays import Array, Indices, lengths
 from gdstudio.notation import number
 from gdstudio.problems.fitting import FitObjective
 from gdstudio.training.batches import Batches
@@ -19,10 +19,6 @@ from gdstudio.work import Work
 
 Unit = Literal["step", "epoch", "evaluation"]
 _COLUMNS = ("params", "loss", "gradient_size", "held_out_loss", "skipped", "evaluations", "epochs")
-
-
-def lengths(vectors: Array) -> Array:
-    return np.asarray(np.hypot.reduce(np.abs(vectors), axis=1))
 
 
 @dataclass(frozen=True, eq=False)

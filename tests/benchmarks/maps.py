@@ -15,7 +15,7 @@ from gdstudio.problems.problem import Surface
 from gdstudio.training.settings import Training
 from gdstudio.work import complete
 
-SIDE, STEPS, RATE, TRIES = 256, 500, 0.1, 7
+SIDE, STEPS, RATE, TRIES = 256, 500, 0.1, 11
 
 
 def timed(work):

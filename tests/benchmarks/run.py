@@ -29,9 +29,11 @@ def show(group):
     from timing import milliseconds
 
     module = importlib.import_module(group)
-    for line in getattr(module, "table", list)():
-        print(line, flush=True)
-    for work, ours, peers in getattr(module, "rows", list)():
+    if hasattr(module, "table"):
+        print(*module.table(), sep="\n")
+        return
+    print("| Work | gdstudio | Peer (its time ÷ ours) |\n|---|---|---|")
+    for work, ours, peers in module.rows():
         beside = (
             f"{peer} {milliseconds(time)} ({time / ours:.3g}×)" for peer, time in peers.items()
         )
@@ -42,5 +44,4 @@ if __name__ == "__main__":
     if len(groups := sys.argv[1:] or GROUPS) == 1:
         show(groups[0])
     else:
-        print("| Work | gdstudio | Peer (its time ÷ ours) |\n|---|---|---|", flush=True)
         sys.exit(max(subprocess.call([sys.executable, __file__, group]) for group in groups))

@@ -103,19 +103,20 @@ def measure(app, window, session):
         )
 
     settle()
-    first_screen = megabytes()
-    bare = {"bare frame": bare_frame(app)}
-    yield (
-        "Rate drag on the first screen, 95th percentile",
-        drag(map(slide, np.geomspace(0.001, 0.02, 200))),
-        bare,
-    )
-    window.plots.pages["landscape"].hold_range()
-    yield (
-        "Start drag on the first screen, 95th percentile",
-        drag(map(move, np.linspace(-2, 8, 200))),
-        bare,
-    )
+    first_screen, ranges = megabytes(), session.view.ranges
+    rounds = []
+    for _ in range(5):  # by turns, since the machine's speed drifts
+        bare = bare_frame(app)
+        rate = drag(map(slide, np.geomspace(0.001, 0.02, 200)))
+        window.plots.pages["landscape"].hold_range()
+        rounds.append((bare, rate, drag(map(move, np.linspace(-2, 8, 200)))))
+        session.history.setIndex(0)
+        session.look(ranges=ranges)
+        settle()
+    bare, rate, start = np.min(rounds, axis=0)
+    bare = {"bare frame": bare}
+    yield "Rate drag on the first screen, 95th percentile", rate, bare
+    yield "Start drag on the first screen, 95th percentile", start, bare
     before = megabytes()
     drag(map(slide, np.resize(np.geomspace(0.001, 0.02, 201), 5000)))
     print(
