@@ -114,5 +114,5 @@ def corner_note(text: str, colour: str, ground: str, line: int = 0) -> Text:
 
 def titled(scene: Scene, kind: str) -> str:
     run = scene.selected
-    steps = counted(run.trajectory.steps, "iteration") + " so far" * scene.view.concealed
+    steps = counted(run.trajectory.steps, "iteration") + (" so far" if scene.view.concealed else "")
     return f"{kind}  ·  {run.name}: {steps}"

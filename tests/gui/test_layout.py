@@ -6,11 +6,13 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QToolButton
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QToolButton
 
 from gdstudio.experiment.experiment import Bookmark
+from gdstudio.experiment.lessons import LESSONS
 from gdstudio.gui.column_widths import fitted
 from gdstudio.gui.dialogs.race import RaceDialog
+from gdstudio.gui.docks.labels import Hint
 
 
 @pytest.mark.parametrize("name", ["mini-batches", "two-rates", "race"])
@@ -110,3 +112,15 @@ def test_enter_in_a_dialog_presses_its_button_and_ticks_nothing(user):
     QApplication.processEvents()
     user.wait()
     assert sum(not run.hidden for run in user.session.experiment.runs) == 6
+
+
+def test_no_lesson_squeezes_a_field_or_a_hint(user):
+    user.window.resize(1280, 720)
+    for name in LESSONS:
+        user.choose("Lesson", name)
+        user.wait()
+        for field in filter(QLineEdit.isVisible, user.window.findChildren(QLineEdit)):
+            assert field.height() >= field.minimumSizeHint().height(), name
+        for hint in filter(Hint.isVisible, user.window.findChildren(Hint)):
+            text = hint.fontMetrics().boundingRect(hint.rect(), Qt.TextWordWrap, hint.text())
+            assert hint.height() >= text.height(), name

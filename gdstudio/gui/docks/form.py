@@ -3,11 +3,10 @@
 from collections.abc import Callable, Hashable
 from typing import Any
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from gdstudio.errors import InputError
-from gdstudio.gui.docks.caption import Caption
+from gdstudio.gui.docks.labels import Caption, Hint
 from gdstudio.gui.widgets import Check, Choice, button, described, label, set_role
 from gdstudio.problems.parser import FormulaError
 
@@ -164,12 +163,11 @@ class Form(QWidget):
 
     def hint(self, get: Callable[[], str | None], when: When = always) -> None:
         """Text that can be selected and copied. While `get` gives None, the old text stays."""
-        note = label(role="hint")
-        note.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        note = Hint()
 
         def update() -> None:
             if (text := get()) is not None:
-                note.setText(text)
+                note.say(text)
 
         self.add("", note, update, when)
 
