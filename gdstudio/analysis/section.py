@@ -57,7 +57,9 @@ class Section:
     @np.errstate(all="ignore")
     def _parabolas(self, axis: int, along: Array, across: Array) -> Array:
         """Each is expanded about its lowest point in view, so that no terms cancel."""
-        way, ends = self.plane.basis[axis], np.array([[along.min()], [along.max()]])
+        unit = 2.0 ** np.frexp(np.ptp(along))[1]  # in units of the view, no bend underflows
+        way, along = self.plane.basis[axis] * unit, along / unit
+        ends = np.array([[along.min()], [along.max()]])
         lines = self.plane.origin + across[:, None] * self.plane.basis[1 - axis]
 
         def at(places: Array) -> tuple[Array, Array]:

@@ -43,3 +43,9 @@ def test_a_wide_view_keeps_the_digits_of_a_perfect_fit():
     a = np.array([-1e6, 3 - 1e-6, 3 + 2e-6, 1e6])
     (found,) = heights("a*exp(-b*x)", a, np.array([0.5]))
     np.testing.assert_allclose(found, (a - 3) ** 2 * np.exp(-X).mean(), 1e-7)
+
+
+def test_a_vast_view_of_a_ratio_keeps_its_bend():
+    shares = np.linspace(-2, 2, 5)
+    (found,) = heights("a*x/(b + x)", 1e200 * shares, np.array([1e200]))
+    np.testing.assert_allclose(found, ((shares[:, None] * X - Y) ** 2).mean(axis=1))
