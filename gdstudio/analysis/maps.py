@@ -11,9 +11,9 @@ import numpy as np
 
 from gdstudio.analysis.flock import Flock, weight
 from gdstudio.analysis.sweep import Points, Sweep
-from gdstudio.analysis.verdict import STATUSES, judge, sampled_steps, target
+from gdstudio.analysis.verdict import STATUSES, judge, target
 from gdstudio.arrays import Array, Indices
-from gdstudio.training.stopping import overflowed
+from gdstudio.training.stopping import overflowed, sampled_steps
 from gdstudio.work import Work
 
 CONVERGED, UNFINISHED, STALLED, DIVERGED = (

@@ -16,6 +16,7 @@ from gdstudio.problems.losses import LOSSES
 from gdstudio.problems.models import Linear, Network
 from gdstudio.problems.objective import Objective
 from gdstudio.training.stopping import overflowed
+from gdstudio.training.stopping import sampled_steps as sampled_steps
 from gdstudio.training.trajectory import Trajectory
 
 Status = Literal["converged", "unfinished", "stalled", "diverged"]
@@ -41,7 +42,10 @@ def verdict_of(
     theory = np.zeros(1, np.intp)
     if stability and stability.kind == "exact":
         theory = stability.theory(rates, objective.slope(end[0])[1][None], len(own) > 1)
-    samples = own[None, sampled_steps(len(own) - 1)]
+    steps = trajectory.branched + sampled_steps(len(own) - 1)
+    samples = loss[None, steps]
+    if (gaps := trajectory.skipped[steps]).any():  # a run that ended early could not foresee these
+        samples[0, gaps] = objective.loss(trajectory.params[steps[gaps]])
     cut_short = trajectory.ending == "limit"
     status = STATUSES[judge(objective, optimum, start, end, samples, theory, cut_short)[0]]
     if status == "unfinished" and trajectory.ending == "tolerance" and own[-1] == own[-2]:
@@ -52,11 +56,6 @@ def verdict_of(
         (within,) = np.nonzero(loss < target(objective, optimum.loss, loss[0]))
         first = int(within[0]) if len(within) else None
     return Verdict(status, first)
-
-
-def sampled_steps(steps: int) -> Indices:
-    """The steps whose losses show a run's trend."""
-    return np.linspace(0, steps, min(steps, 32) + 1).round().astype(np.intp)
 
 
 @np.errstate(all="ignore")

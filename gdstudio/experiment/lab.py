@@ -74,13 +74,12 @@ class _Job:
             same
             and not looks_ahead
             and training.steps <= self.result.trajectory.steps - bool(self.result.verdict)
-            and not self.result.trajectory.skipped[training.steps]
         )
 
     def stopped_at(self, training: Training) -> "_Job":
         job = copy.copy(self)
         job.training = training
-        job._judge(self.result.trajectory.until(training.steps))
+        job._judge(complete(self.result.trajectory.until(training.steps).exact(training.steps)))
         return job
 
     def _judge(self, trajectory: Trajectory) -> None:

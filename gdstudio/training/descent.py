@@ -13,7 +13,7 @@ from gdstudio.training import stopping
 from gdstudio.training.batches import Batches
 from gdstudio.training.record import Record
 from gdstudio.training.settings import Training
-from gdstudio.training.skipping import Skipper, worth_skipping
+from gdstudio.training.skipping import Measured, Skipper, worth_skipping
 from gdstudio.training.steppers import Carry, Moment, Searcher, Stretch, stepper_for, taking_over
 from gdstudio.training.trajectory import Trajectory
 from gdstudio.work import Work
@@ -75,7 +75,8 @@ class Descent:
         if goal is not None and worth_skipping(self.batches) and record.earlier_epochs is None:
             arrived = (record.loss[: self._first] < goal).any()
             allowance = max(1, int(_STRETCH / step_cost(objective, training)))
-            self._skipper = Skipper(self.batches, -np.inf if arrived else goal, allowance)
+            judged = self._first + stopping.sampled_steps(training.steps - self._first)
+            self._skipper = Skipper(self.batches, -np.inf if arrived else goal, judged, allowance)
 
     @property
     def trajectory(self) -> Trajectory:
@@ -101,25 +102,28 @@ class Descent:
     @np.errstate(all="ignore")  # overflow is a result here, not a fault
     def advance(self) -> None:
         """Take a few milliseconds' worth of steps."""
-        stretch, loss, gradient = self._measured_stretch()
-        kept, self.ending = self._find_end(stretch, loss, gradient)
-        self._record.add(stretch.part(slice(kept)), loss[:kept], gradient[:kept])
+        stretch, found = self._measured_stretch()
+        kept, self.ending = self._find_end(stretch, found.loss, found.gradient)
+        self._record.add(stretch.part(slice(kept)), found)
 
-    def _measured_stretch(self) -> tuple[Stretch, Array, Array]:
-        """The next steps, with their loss and gradient on all rows."""
+    def _measured_stretch(self) -> tuple[Stretch, Measured]:
         first, stretch = self._record.count, self._left
         if stretch is None:
             self._checkpoints.append((first, self._carry))
             stretch, self._carry = self.stepper.take(self._carry, first, self._stretch_length())
         if not self.batches.random:
-            return stretch, stretch.loss, stretch.gradient
+            return stretch, Measured(stretch.loss, stretch.gradient)
         if not self._skipper:
-            return stretch, *self.objective.slope(stretch.params)
+            return stretch, Measured(*self.objective.slope(stretch.params))
         ends = stopping.overflowed(stretch.params, stretch.loss)
-        ends |= stopping.under_tolerance(stretch.gradient, self.training.tolerance or 0)
-        loss, gradient = self._skipper.measure(first, stretch.params, ends)
-        self._left = stretch.part(slice(len(loss), None)) if len(loss) < len(ends) else None
-        return stretch.part(slice(len(loss))), loss, gradient
+        if self.training.tolerance is None:  # batches settle only where they fit every row
+            ends |= stretch.loss <= 100 * stopping.visible_gain(self.objective, stretch.loss)
+        else:
+            ends |= stopping.under_tolerance(stretch.gradient, self.training.tolerance)
+        found = self._skipper.measure(first, stretch.params, ends)
+        reached = len(found.loss)
+        self._left = stretch.part(slice(reached, None)) if reached < len(ends) else None
+        return stretch.part(slice(reached)), found
 
     def _stretch_length(self) -> int:
         cost, count = step_cost(self.objective, self.training), self._record.count

@@ -8,6 +8,7 @@ from gdstudio.arrays import Array, lengths
 from gdstudio.problems.fitting import FitObjective
 from gdstudio.training.batches import Batches
 from gdstudio.training.settings import Training
+from gdstudio.training.skipping import Measured
 from gdstudio.training.steppers import Moment, Stretch
 from gdstudio.training.stopping import Ending
 from gdstudio.training.trajectory import Trajectory
@@ -44,19 +45,19 @@ class Record:
         if parent.epochs is not None or parent.batches.size != self._batches.size:
             self.earlier_epochs = parent.positions("epoch")[: n + 1]
 
-    def add(self, stretch: Stretch, loss: Array, gradient: Array) -> None:
-        """Record steps with their loss and gradient on all rows. Skipped ones have NaN for that."""
-        first, objective = self.count, self._batches.objective
-        new = slice(first, first + len(loss))
-        self.params[new], self.loss[new] = stretch.params, loss
-        self._gradient_size[new] = lengths(gradient)
-        if self._batches.random:
-            self._skipped[new][:-1] = np.isnan(gradient[:-1]).all(axis=1)
+    def add(self, stretch: Stretch, found: Measured) -> None:
+        """Record these steps. The measurements may go on beyond them."""
+        first, count, objective = self.count, len(stretch.params), self._batches.objective
+        new = slice(first, first + count)
+        self.params[new], self.loss[new] = stretch.params, found.loss[:count]
+        self._gradient_size[new] = lengths(found.gradient[:count])
+        if found.skipped is not None:
+            self._skipped[new] = found.skipped[:count]
         if self._held_out_loss is not None and isinstance(objective, FitObjective):
             measured = ~self._skipped[new]
             self._held_out_loss[new][measured] = objective.held_out_loss(stretch.params[measured])
         if self._evaluations is not None:
-            each = np.ones(len(loss)) if stretch.evaluations is None else stretch.evaluations
+            each = np.ones(count) if stretch.evaluations is None else stretch.evaluations
             self._evaluations[first + 1 : new.stop + 1] = self._evaluations[first] + each.cumsum()
         self.count = new.stop
         if self._skipped[new].any():

@@ -3,15 +3,28 @@
 Measuring every one would cost as much as training on all rows.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from gdstudio.arrays import Array
+from gdstudio.arrays import Array, Indices
 from gdstudio.training.batches import Batches
 
 FEWEST_ROWS = 10_000
 _FEWEST_BATCHES = 16  # in an epoch
 _DIGITS = 7  # binary ones: so the first 128 steps are measured, and 64 of each doubling after them
+
+
+class Measured(NamedTuple):
+    """Some steps' loss and gradient on all rows.
+
+    A skipped step has a loss between those of its neighbours, and a gradient of NaN.
+    """
+
+    loss: Array
+    gradient: Array
+    skipped: NDArray[np.bool_] | None = None
 
 
 def worth_skipping(batches: Batches) -> bool:
@@ -20,24 +33,22 @@ def worth_skipping(batches: Batches) -> bool:
 
 
 class Skipper:
-    """It never skips the end of an epoch, nor a step that may be the first below `goal`."""
+    """It never skips an epoch's end, a `judged` step, or one that may be the first below `goal`."""
 
-    def __init__(self, batches: Batches, goal: float, allowance: int) -> None:
+    def __init__(self, batches: Batches, goal: float, judged: Indices, allowance: int) -> None:
         self._objective, self._per_epoch = batches.objective, batches.per_epoch
-        self._goal, self._allowance = goal, allowance
+        self._goal, self._judged, self._allowance = goal, judged, allowance
         self._last: tuple[Array, float, Array] | None = None  # a point, its loss and its gradient
 
-    def measure(self, first: int, params: Array, wanted: NDArray[np.bool_]) -> tuple[Array, Array]:
-        """The loss and gradient of as many of these steps as its allowance reaches.
-
-        A skipped step has a loss between those of its neighbours, and a gradient of NaN.
-        """
+    def measure(self, first: int, params: Array, wanted: NDArray[np.bool_]) -> Measured:
+        """As many of these steps as its allowance reaches."""
         steps = np.arange(first, first + len(params))
         spacing = 2 ** np.maximum(np.frexp(steps)[1] - _DIGITS, 0)
         wanted = wanted | (steps % spacing == 0) | (steps % self._per_epoch == 0)
+        wanted |= (steps == self._judged[:, None]).any(axis=0)
         wanted[-1] = True
         loss, gradient = np.empty(len(params)), np.full(params.shape, np.nan)
-        done = 0
+        skipped, done = np.ones(len(params), bool), 0
         for _ in range(self._allowance):
             at = done + int((wanted[done:] | self._may_arrive(params[done:])).argmax())
             height, slope = self._objective.slope(params[at])
@@ -47,13 +58,13 @@ class Skipper:
             if self._last:
                 line = np.linspace(self._last[1], height, at - done + 2)[1:-1]
                 loss[done:at] = np.maximum(line, self._goal)
-            loss[at], gradient[at], done = height, slope, at + 1
+            loss[at], gradient[at], skipped[at], done = height, slope, False, at + 1
             self._last = params[at], float(height), slope
             if height < self._goal:
                 self._goal = -np.inf
             if done == len(params):
                 break
-        return loss[:done], gradient[:done]
+        return Measured(loss[:done], gradient[:done], skipped[:done])
 
     def _may_arrive(self, points: Array) -> NDArray[np.bool_]:
         """A convex loss lies above its tangent, so where that is above the goal, so is the loss."""

@@ -5,13 +5,18 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from gdstudio.arrays import Array
+from gdstudio.arrays import Array, Indices
 from gdstudio.problems.curvature import newton_step
 from gdstudio.problems.objective import Objective
 
 Ending = Literal["", "limit", "tolerance", "overflow"]  # empty while the run goes on
 
 FEW = 8  # up to so many parameters, the default rule looks at each point's own Hessian
+
+
+def sampled_steps(steps: int) -> Indices:
+    """The steps whose losses show a run's trend."""
+    return np.linspace(0, steps, min(steps, 32) + 1).round().astype(np.intp)
 
 
 def visible_gain(objective: Objective, loss: Array) -> Array:

@@ -61,20 +61,20 @@ class Trajectory:
             np.searchsorted(self.epochs, np.arange(int(self.epochs[-1] + 1e-9) + 1) - 1e-9)
         ]
 
-    def exact(self) -> Work["Trajectory"]:
-        """The same run with every step measured."""
-        if not self.skipped.any():
+    def exact(self, since: int = 0) -> Work["Trajectory"]:
+        """The same run with every step from `since` on measured."""
+        if not self.skipped[since:].any():
             return self
         objective, loss, size = self.batches.objective, self.loss.copy(), self.gradient_size.copy()
         held_out = None if self.held_out_loss is None else self.held_out_loss.copy()
-        for step in np.flatnonzero(self.skipped)[:, None]:
+        for step in since + np.flatnonzero(self.skipped[since:])[:, None]:
             loss[step], gradient = objective.slope(self.params[step])
             size[step] = lengths(gradient)
             if held_out is not None and isinstance(objective, FitObjective):
                 held_out[step] = objective.held_out_loss(self.params[step])
             yield
-        none = np.zeros_like(self.skipped)
-        return replace(self, loss=loss, gradient_size=size, held_out_loss=held_out, skipped=none)
+        left = self.skipped & (np.arange(len(loss)) < since)
+        return replace(self, loss=loss, gradient_size=size, held_out_loss=held_out, skipped=left)
 
     def loss_text(self, step: int) -> str:
         return f"≈ {number(self.loss[step], 3)}" if self.skipped[step] else number(self.loss[step])

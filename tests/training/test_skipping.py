@@ -100,3 +100,45 @@ def test_a_network_summed_over_blocks_of_rows_is_the_whole(loss):
     whole.backward()
     found, gradient = objective.slope(theta.data)
     np.testing.assert_allclose([found, *gradient], [whole.item(), *theta.grad], 1e-11)
+
+
+@pytest.mark.parametrize("rows", [20, len(X)])
+def test_a_gradient_without_a_value_is_not_taken_for_a_skipped_step(rows):
+    x = np.linspace(0, 4, rows)  # at 0, the slope of sqrt(a*x) in a comes out as 0/0
+    setup = gdstudio.fit(x, x, "sqrt(a*x)", test=(x[1:9], x[1:9]))
+    path = trajectory(setup.run(lr=0.1, batch=1, steps=8, start={"a": 1}))
+    assert path.steps > 1
+    assert not path.skipped.any()
+    expected = ((np.sqrt(path.params * x[1:9]) - x[1:9]) ** 2).mean(axis=1)
+    np.testing.assert_allclose(path.held_out_loss, expected)
+
+
+def test_stopping_at_a_skipped_step_does_not_train_again():
+    lab = Lab()
+    experiment = gdstudio.fit(X, Y, loss="mae").run(lr=0.001, batch=100, steps=400).study.experiment
+    long = complete(lab.study(experiment)).results[0].trajectory
+    short = complete(lab.study(experiment.with_training(0, steps=301))).results[0].trajectory
+    assert long.skipped[301]
+    assert np.shares_memory(short.params, long.params)
+    np.testing.assert_allclose(short.loss[-1], absolute_errors(short.own_params[-1:]))
+
+
+@pytest.mark.parametrize("first_limit", [600, 700])
+@pytest.mark.parametrize("seed", [20, 30, 34])  # their noise keeps these at the edge of 1%
+def test_skipping_changes_no_verdict(first_limit, seed, monkeypatch):
+    lab, setup = Lab(), gdstudio.fit(X, Y, loss="mae")
+    experiment = setup.run(lr=1, batch=100, seed=seed, steps=0).study.experiment
+    for steps in first_limit, 600:
+        (result,) = complete(lab.study(experiment.with_training(0, steps=steps))).results
+    monkeypatch.setattr("gdstudio.training.skipping.FEWEST_ROWS", np.inf)
+    (measured,) = setup.run(lr=1, batch=100, seed=seed, steps=600).runs
+    assert result.trajectory.skipped.any()
+    assert result.verdict.status == measured.status
+
+
+@pytest.mark.parametrize("rate", [0.02, 0.03, 0.05])
+def test_a_perfect_fit_stops_at_the_first_step_with_nothing_to_gain(rate):
+    results = gdstudio.fit(X, 2 * X + 1, "a*x + b").run(lr=rate, batch=100, start={"a": 0, "b": 0})
+    losses = np.array([(((a - 2) * X + (b - 1)) ** 2).mean() for a, b in results.runs[0].history])
+    assert trajectory(results).skipped.any()
+    assert losses[-1] < 1e-22 * results.study.objective.scale < losses[:-1].min()
