@@ -15,8 +15,7 @@ from gdstudio.problems.fitting import FitObjective
 from gdstudio.problems.losses import LOSSES
 from gdstudio.problems.models import Linear, Network
 from gdstudio.problems.objective import Objective
-from gdstudio.training.stopping import overflowed
-from gdstudio.training.stopping import sampled_steps as sampled_steps
+from gdstudio.training.stopping import overflowed, sampled_steps
 from gdstudio.training.trajectory import Trajectory
 
 Status = Literal["converged", "unfinished", "stalled", "diverged"]

@@ -4,7 +4,7 @@ import numpy as np
 
 from gdstudio.analysis.basins import best_minima, has_basins
 from gdstudio.analysis.sweep import Sweep
-from gdstudio.analysis.verdict import STATUSES, sampled_steps, target
+from gdstudio.analysis.verdict import STATUSES, target
 from gdstudio.experiment.dials import Dial, chosen_dials, sweep_of
 from gdstudio.experiment.study import Result
 from gdstudio.experiment.view import Range
@@ -15,6 +15,7 @@ from gdstudio.figures.scale import Scale
 from gdstudio.figures.scene import Scene
 from gdstudio.notation import counted
 from gdstudio.training.optimizers import OPTIMIZERS
+from gdstudio.training.stopping import sampled_steps
 
 _LIMITS = {"exact": "limit", "full-batch": "full-batch limit", "local": "local limit"}
 

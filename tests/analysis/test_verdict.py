@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 
-from gdstudio.analysis.verdict import STATUSES, judge, sampled_steps
+from gdstudio.analysis.verdict import STATUSES, judge
 from gdstudio.data.dataset import Dataset, Values
 from gdstudio.experiment.experiment import Experiment, Run
 from gdstudio.experiment.lab import study_of
 from gdstudio.problems.problem import Fit, Surface
 from gdstudio.training.settings import Training
+from gdstudio.training.stopping import sampled_steps
 
 
 def line(x, y, **settings):

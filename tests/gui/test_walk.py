@@ -144,7 +144,9 @@ class Walker:
     def check_nothing_is_stale(self):
         session = self.user.session
         self.window.playback.pause()
-        self.user.qtbot.waitUntil(lambda: session.settled, timeout=120_000)
+        # A file that is still being opened would replace the document in mid-check.
+        busy = self.window.status._tasks
+        self.user.qtbot.waitUntil(lambda: session.settled and not busy, timeout=120_000)
         for shown, fresh in zip(
             session.study.results, study_of(session.experiment).results, strict=True
         ):
