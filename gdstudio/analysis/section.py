@@ -43,7 +43,7 @@ class Section:
             if axis is None:
                 lines[some] = self.height(grid(along, across[some]))
             else:
-                lines[some] = self._parabolas(axis, along, across[some])
+                self._parabolas(axis, along, across[some], out=lines[some])
             yield
         return heights
 
@@ -55,7 +55,7 @@ class Section:
         return next(axes, None)
 
     @np.errstate(all="ignore")
-    def _parabolas(self, axis: int, along: Array, across: Array) -> Array:
+    def _parabolas(self, axis: int, along: Array, across: Array, out: Array) -> None:
         """Each is expanded about its lowest point in view, so that no terms cancel."""
         unit = 2.0 ** np.frexp(np.ptp(along))[1]  # in units of the view, no bend underflows
         way, along = self.plane.basis[axis] * unit, along / unit
@@ -69,9 +69,9 @@ class Section:
         _, (first, last) = at(ends)
         bend = (last - first) / np.ptp(ends)
         lowest = np.fmin(np.fmax(ends[0] - first / bend, ends[0]), ends[1])
-        (height, slope), offset = at(lowest), along - lowest[:, None]
-        heights: Array = offset * (bend / 2)[:, None]
-        heights += slope[:, None]
-        heights *= offset
-        heights += height[:, None]
-        return heights
+        height, slope = at(lowest)
+        offset = np.subtract(along, lowest[:, None], out=out)  # in place: fresh memory is slow
+        mean_slope = offset * (bend / 2)[:, None]
+        mean_slope += slope[:, None]
+        out *= mean_slope
+        out += height[:, None]
