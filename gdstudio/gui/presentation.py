@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QToolBar, QWidget
 from gdstudio.gui.docks.dock import Dock
 from gdstudio.gui.docks.essentials import batch_row, rate_rows, standardize_row
 from gdstudio.gui.session import Session
+from gdstudio.gui.widgets import resize_docks
 
 _HELP = "Page Down and Page Up walk the bookmarks. Esc ends the presentation."
 
@@ -75,6 +76,6 @@ class Presentation:
         dock, step = self._controls(), self.step_dock
         if self.on and step.isVisible():
             top, both = dock.wanted_height, dock.height() + step.height()
-            self.window.resizeDocks([dock, step], [top, both - top], Qt.Orientation.Vertical)
+            resize_docks(self.window, {dock: top, step: both - top}, Qt.Orientation.Vertical)
         elif self.on:
-            self.window.resizeDocks([dock], [dock.sizeHint().width()], Qt.Orientation.Horizontal)
+            resize_docks(self.window, {dock: dock.sizeHint().width()}, Qt.Orientation.Horizontal)

@@ -18,8 +18,10 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDialog,
+    QDockWidget,
     QHBoxLayout,
     QLabel,
+    QMainWindow,
     QPushButton,
     QScrollArea,
     QSlider,
@@ -215,3 +217,9 @@ class Slider(QSlider):
 
     def _keyed(self) -> None:
         self.slid.emit(self.sliderPosition() / self.maximum())
+
+
+def resize_docks(window: QMainWindow, sizes: dict[QDockWidget, int], way: Qt.Orientation) -> None:
+    """Unless the user has pulled one of them out of the window, and so sets its size."""
+    if not any(dock.isFloating() for dock in sizes):
+        window.resizeDocks(list(sizes), list(sizes.values()), way)

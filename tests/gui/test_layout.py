@@ -124,3 +124,19 @@ def test_no_lesson_squeezes_a_field_or_a_hint(user):
         for hint in filter(Hint.isVisible, user.window.findChildren(Hint)):
             text = hint.fontMetrics().boundingRect(hint.rect(), Qt.TextWordWrap, hint.text())
             assert hint.height() >= text.height(), name
+
+
+def test_docks_that_are_pulled_out_are_not_resized(user, qtlog):
+    window = user.window
+    user.menu("inside")
+    for dock in window.problem_dock, window.run_dock, window.step_dock:
+        dock.setFloating(True)
+        dock.setGeometry(0, 0, 330, 300)
+    user.choose("Lesson", "network")
+    for on in True, False:
+        window.presentation.switch(on)
+        window.step_dock.setFloating(True)
+        window.step_dock.hide()
+        window.step_dock.show()
+        user.wait()
+    assert not [record for record in qtlog.records if "resizeDocks" in record.message]

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow
 
 from gdstudio.gui.docks.form import Form
 from gdstudio.gui.session import Session
-from gdstudio.gui.widgets import Scroller
+from gdstudio.gui.widgets import Scroller, resize_docks
 
 
 class _Scroller(Scroller):
@@ -69,4 +69,4 @@ class Stacking(QObject):
             self._needs = needs
             above, below, _ = needs
             top = min(above, max(both // 2, both - below))
-            self.window.resizeDocks([upper, lower], [top, both - top], Qt.Orientation.Vertical)
+            resize_docks(self.window, {upper: top, lower: both - top}, Qt.Orientation.Vertical)

@@ -12,6 +12,7 @@ from gdstudio.figures.marks import Mark
 from gdstudio.figures.scene import Scene
 from gdstudio.figures.step import step_marks
 from gdstudio.gui.session import Session
+from gdstudio.gui.widgets import resize_docks
 from gdstudio.gui.worker import Job, Priority
 from gdstudio.work import Work
 
@@ -101,7 +102,7 @@ class StepDock(QDockWidget):
         window, line = self.parent(), self.fontMetrics().height()
         self.panel.setMinimumWidth(18 * line)
         if isinstance(window, QMainWindow) and self.width() < _LINES * line:
-            window.resizeDocks([self], [_LINES * line], Qt.Orientation.Horizontal)
+            resize_docks(window, {self: _LINES * line}, Qt.Orientation.Horizontal)
 
     def _enter(self, phase: Phase) -> None:
         self.phase, self._entering = phase, True
