@@ -65,7 +65,11 @@ def with_row(fit: Fit, old: Array | None, new: Array | None) -> Fit:
     """Add, move or delete one row of the data. Generated data becomes a table."""
     data = fit.data if isinstance(fit.data, Dataset) else fit.data.dataset()
     rows = data.rows.array
-    at = len(rows) if old is None else int((rows == old).all(axis=1).argmax())
+    at = len(rows)
+    if old is not None:
+        if len(old) != rows.shape[1] or not (same := (rows == old).all(axis=1)).any():
+            raise InputError("That point is no longer in the data.")
+        at = int(same.argmax())
     rows = np.vstack([rows[:at], *([] if new is None else [new]), rows[at + 1 :]])
     if not len(rows):
         raise InputError("The last point cannot be deleted.")

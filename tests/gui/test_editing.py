@@ -223,3 +223,19 @@ def test_retyping_a_formula_keeps_the_starts_of_the_parameters_that_return(user)
     user.type("Formula", "x^2 + 2y^2")
     assert [run.training.start for run in user.session.experiment.runs] == starts
     assert not user.window.status.speaking
+
+
+def test_a_drag_that_outlives_its_data_or_its_run_changes_nothing(user):
+    fit, landscape = user.canvas("fit"), user.canvas("landscape")
+    user.press("Ctrl+P")
+    fit.grabbed.emit(2)
+    user.choose("Lesson", "mini-batches")
+    before = user.session.experiment
+    fit.dragged.emit(2, 1.0, 1.0)
+    landscape.dragged.emit(50, 1.0, 1.0)
+    assert user.session.experiment is before
+    user.choose("Lesson", "saddle")
+    before = user.session.experiment
+    fit.grabbed.emit(0)
+    fit.dragged.emit(0, 1.0, 1.0)
+    assert user.session.experiment is before

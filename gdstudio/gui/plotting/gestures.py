@@ -38,8 +38,8 @@ class StartDragging(_Gesture):
 
     def _drag(self, index: int, x: float, y: float) -> None:
         session, scene = self.session, self.session.scene
-        if not (scene and session.study):
-            return
+        if not (scene and session.study and index < len(session.study.results)):
+            return  # a key that is pressed in mid-drag can replace the problem or remove the run
         objective = session.objective
         point = session.study.results[index].trajectory.params[0].copy()
         moved = list(scene.plane.pair or ()) if len(point) > 1 else [0]
@@ -96,8 +96,9 @@ class PointEditing(_Gesture):
         self._held = self._row(number)
 
     def _row(self, number: int) -> Array:
-        assert self.session.scene and isinstance(self.session.scene.study.objective, FitObjective)
-        return np.array(self.session.scene.study.objective.data.rows.array[number])
+        """Of the data that is drawn, which the session may just have replaced."""
+        assert self.page.scene and isinstance(self.page.scene.study.objective, FitObjective)
+        return np.array(self.page.scene.study.objective.data.rows.array[number])
 
     def _at(self, x: float, y: float, label: float) -> Array:
         x, y = rounded_start({"x": x, "y": y}, self.pixel).values()
