@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 from PIL import Image
 from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QLineEdit
 
@@ -61,6 +62,14 @@ def test_every_bookmark_is_exported(user, dialog, tmp_path):
     for file, mark in zip(sorted(tmp_path.glob("talk*")), marks, strict=True):
         assert mark.text in file.read_text("utf-8")
     assert "talk-1.svg to" in user.window.status.currentMessage()
+
+
+def test_bookmarks_that_have_gone_since_they_were_chosen_are_refused(user, dialog, tmp_path):
+    user.choose("Show", "bookmarks", dialog)
+    user.session.edit("Forget", replace(user.session.experiment, bookmarks=()))
+    dialog.write(tmp_path / "talk.png")
+    assert "no bookmarks" in user.answer("Ok")
+    assert not list(tmp_path.glob("talk*"))
 
 
 def test_a_script_is_exported_for_the_chosen_library(user, dialog, tmp_path):

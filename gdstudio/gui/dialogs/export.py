@@ -92,7 +92,7 @@ class ExportDialog(QDialog):
         """Export once the runs are complete. If the path is refused, the choices are still here."""
         options, written = self.choices.options, str(path)
         count = len(self.session.experiment.bookmarks) if options.bookmarks else options.frames
-        if path.suffix[1:].lower() in IMAGES and self.choices.series != "still":
+        if count and path.suffix[1:].lower() in IMAGES and self.choices.series != "still":
             files = numbered(path, count)
             written = f"{files[0]} to {files[-1].name}"
 
