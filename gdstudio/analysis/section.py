@@ -1,6 +1,7 @@
 """The loss over a plane through parameter space."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Section:
             yield
         return heights
 
-    @property
+    @cached_property
     def _parabolic_axis(self) -> int | None:
         """Most typed models are linear in some parameter, as a·exp(−kx) is in a. Along that one a
         squared loss is a parabola, so a line of pixels costs no more than a few of them."""

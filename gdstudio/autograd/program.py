@@ -31,12 +31,15 @@ def is_small(shape: Shape) -> bool:
     return math.prod(shape) <= UNROLL_LIMIT
 
 
+# A ufunc can be told where to write. A view may share the memory of what it reads.
+LineKind = Literal["ufunc", "view", "copy"]
+
+
 class Line(NamedTuple):
     targets: list[str]
     expression: str
     reads: Sequence[str]
-    # A ufunc can be told where to write. A view may share the memory of what it reads.
-    kind: Literal["ufunc", "view", "copy"] = "view"
+    kind: LineKind = "view"
     shape: Shape = ()
 
     def __str__(self) -> str:
@@ -169,9 +172,11 @@ class Program:
             self._numbers[literal] = self._hold(np.array(float(literal.strip("()"))))
         return self._numbers[literal]
 
-    def _line(self, expression: str, reads: Sequence[str], *more: Any) -> str:
+    def _line(
+        self, expression: str, reads: Sequence[str], kind: LineKind = "view", shape: Shape = ()
+    ) -> str:
         """Name an expression. Asking for the same one again costs nothing."""
-        line = Line([f"v{len(self._written)}"], expression, reads, *more)
+        line = Line([f"v{len(self._written)}"], expression, reads, kind, shape)
         return self._written.setdefault(expression, line).targets[0]
 
     def _hold(self, value: Any) -> str:
@@ -237,7 +242,7 @@ class Program:
         return self._line(f"({', '.join(texts)}{',' if node.ndim else ''})", texts)
 
 
-def _kind(operation: Operation) -> str:
+def _kind(operation: Operation) -> LineKind:
     if not operation.on_floats:
         return "copy" if operation.name in ("sum", "matmul", "place") else "view"
     return "ufunc" if isinstance(operation.on_arrays, np.ufunc) else "copy"

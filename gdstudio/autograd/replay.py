@@ -100,7 +100,8 @@ class Replay:
         split = carried, _ = len(carry), len(fixed)
         if split not in self._loops:
             self._loops[split] = loop_of(Program(self._inputs, self._outputs, floats=True), *split)
-        shapes, carry_shapes = self.shapes[: 1 - carried or None], self.shapes[-carried:]
+        carry_shapes = self.shapes[-carried:]
+        shapes = [*self.shapes[:-carried], carry_shapes[0]]  # of what each turn keeps
         places, kept = _places(shapes), list[Any]()
         width = places[-1].stop
         while (done := len(kept) // width) < len(turns):

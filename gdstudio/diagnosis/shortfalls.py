@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gdstudio.arrays import lengths
 from gdstudio.diagnosis.evidence import Evidence, Words
 from gdstudio.diagnosis.upsets import rate_too_high, weight_decay
 from gdstudio.notation import counted, number
@@ -101,7 +102,7 @@ def rate_too_low(e: Evidence) -> Words:
     if not (e.training.needs_rate and (e.optimum or e.network) and _crawls(e)) or stopped_early(e):
         return None
     steps, standing = len(e.loss) - 1, f"The loss is still {e.standing}."
-    moves = np.hypot.reduce(np.abs(np.diff(e.run.params[e.run.branched :], axis=0)), axis=1)
+    moves = lengths(np.diff(e.run.params[e.run.branched :], axis=0))
     slopes = e.run.gradient_size[e.run.branched :]
     if e.training.clip and slopes[-1] > 2 * e.training.clip and e.stability:
         return f"Clipping at {number(e.training.clip)} keeps every step short.", standing
